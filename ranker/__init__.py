@@ -1,0 +1,1 @@
+"""Endcap's reusable Django app. Hosts call it through `ranker.api`."""

@@ -1,0 +1,3 @@
+SECRET_KEY = "tests"
+INSTALLED_APPS = ["ranker"]
+TEMPLATES = [{"BACKEND": "django.template.backends.django.DjangoTemplates", "APP_DIRS": True}]
