@@ -1,0 +1,239 @@
+"""A table's rows, read cell by cell, with every problem kept by row and column."""
+
+import datetime
+import re
+from collections.abc import Callable, Iterator
+from decimal import ROUND_HALF_UP, Decimal
+from itertools import islice
+from os import PathLike
+from typing import TypeVar
+
+from ranker.tables import values
+from ranker.tables.header import Header, find_header
+from ranker.tables.layout import Layout
+from ranker.tables.problems import MAX_PROBLEMS, Problem, TableError, quoted
+from ranker.tables.sheets import MAX_BYTES, Cell, sheets_of
+
+T = TypeVar("T")
+
+CENT = Decimal("0.01")
+TOTALS = frozenset(
+    spelling + colon
+    for word in ("total", "totals", "grand total", "sum")
+    for spelling in (word, word.upper(), word.title(), word.capitalize())
+    for colon in ("", ":")
+)
+SPREADSHEET_ERRORS = frozenset(("#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!", "#SPILL!"))
+ROUNDED_BY_EXCEL = re.compile(r"\d(?:[.,]\d+)?[Ee]\+\d+")
+COMMENT = re.compile(r"#(?:[ #-]|$)")
+
+
+def read_table(source: bytes | str | PathLike[str], *layouts: Layout) -> "Table":
+    """Open a file, given as its content or its path, in the first of the layouts that fits it."""
+    if not isinstance(source, bytes):
+        try:
+            with open(source, "rb") as file:
+                source = file.read(MAX_BYTES + 1)
+        except OSError as error:
+            raise TableError(f"Cannot read {error.filename}: {error.strerror}.") from None
+    return Table(find_header(sheets_of(source), layouts))
+
+
+class Table:
+    """Iterate for the rows that hold data. The loop ends with a TableError if any of them had a problem."""
+
+    def __init__(self, header: Header) -> None:
+        self.layout = header.layout
+        self.headings = header.headings
+        self.positions = header.positions
+        self.separator = header.sheet.separator
+        self.problems: list[Problem] = []
+        self.totals_rows: list[int] = []
+        self.currencies: set[str] = set()
+        self._header = header
+        self._marks: dict[str, tuple[set[str], set[str]]] = {}
+        self.size = sum(1 for _ in islice(self._body(), self.layout.max_rows + 1))
+        if self.size > self.layout.max_rows:
+            raise TableError(f"The file has more than {self.layout.max_rows:,} rows. Split it into several.")
+
+    def __contains__(self, field: str) -> bool:
+        return field in self.positions
+
+    def __iter__(self) -> Iterator["Row"]:
+        width = len(self.headings)
+        first_width = 0
+        for number, cells in enumerate(self._body(), self._header.row + 1):
+            if not self._is_data(number, cells):
+                continue
+            first_width = first_width or len(cells)
+            if len(cells) > width and (len(cells) != first_width or not _is_blank(cells[width:])):
+                advice = f"Put quotation marks around any cell that contains {quoted(self.separator)}."
+                self.reject(number, "", f"The row has {len(cells)} cells and the header has {width}. {advice}")
+                continue
+            if len(cells) < width:
+                cells += [""] * (width - len(cells))
+            yield Row(self, number, cells)
+        self.check()
+
+    def heading(self, field: str) -> str:
+        return self.headings[self.positions[field]] if field in self.positions else ""
+
+    def reject(self, row: int, field: str, message: str) -> None:
+        self.problems.append(Problem(message, row, self.heading(field)))
+        if len(self.problems) >= MAX_PROBLEMS:
+            raise TableError(*self.problems, f"Reading stopped after {MAX_PROBLEMS} problems.")
+
+    def check(self) -> None:
+        """Raise the problems so far. Call it after rejecting rows outside the loop."""
+        if self.problems:
+            raise TableError(*sorted(self.problems, key=lambda problem: problem.row or 0))
+
+    def marks(self, field: str) -> tuple[set[str], set[str]]:
+        """The thousands marks and the decimal marks that the column's unambiguous numbers use."""
+        if field not in self._marks:
+            position = self.positions[field]
+            cells = (row[position] for row in self._body() if position < len(row))
+            texts = (values.digits_of(values.text_of(cell)) for cell in cells if isinstance(cell, str))
+            pairs = {values.marks_of(values.split_currency(text)[0]) for text in islice(texts, 20_000)}
+            self._marks[field] = ({pair[0] for pair in pairs} - {""}, {pair[1] for pair in pairs} - {""})
+        return self._marks[field]
+
+    def _body(self) -> Iterator[list[Cell]]:
+        return islice(self._header.sheet.rows(), self._header.row, None)
+
+    def _is_data(self, number: int, cells: list[Cell]) -> bool:
+        if _is_blank(cells) or cells == self._header.cells:
+            return False
+        first = cells[0]
+        if isinstance(first, str) and first.startswith("#") and COMMENT.match(first) and _is_blank(cells[1:]):
+            return False
+        if not TOTALS.isdisjoint(cells) and (first in TOTALS or first == ""):
+            words = [cell for cell in cells if isinstance(cell, str) and any(map(str.isalpha, cell))]
+            if len(words) == 1:
+                self.totals_rows.append(number)
+                return False
+        return True
+
+
+def _is_blank(cells: list[Cell]) -> bool:
+    for cell in cells:  # noqa: SIM110 (a generator costs more than the rest of the row)
+        if not isinstance(cell, str) or cell.strip():
+            return False
+    return True
+
+
+class Row:
+    """A blank cell, or a column that the file lacks, gives "" or None. So does a bad cell, which is also reported."""
+
+    __slots__ = ("cells", "index", "table")
+
+    def __init__(self, table: Table, index: int, cells: list[Cell]) -> None:
+        self.table = table
+        self.index = index
+        self.cells = cells
+
+    def reject(self, field: str, message: str) -> None:
+        self.table.reject(self.index, field, message)
+
+    def text(self, field: str, *, required: bool = False, max_length: int | None = None) -> str:
+        position = self.table.positions.get(field)
+        text = "" if position is None else values.text_of(self.cells[position])
+        if not text and required:
+            self.reject(field, "This cell is blank, and needs a value.")
+        elif text in SPREADSHEET_ERRORS:
+            self.reject(field, f"A formula failed with {text}.")
+            return ""
+        elif max_length and len(text) > max_length:
+            self.reject(field, f"{quoted(text)} has {len(text):,} characters, and the limit is {max_length:,}.")
+        return text
+
+    def key(self, field: str, *, required: bool = True, max_length: int | None = None) -> str:
+        """An identifier such as a SKU: trimmed, and otherwise exactly as typed."""
+        text = self.text(field, required=required, max_length=max_length)
+        if ROUNDED_BY_EXCEL.fullmatch(text):
+            self.reject(field, f"A spreadsheet has rounded this code to {text}. Format the column as text.")
+        elif not text.isprintable():
+            self.reject(field, f"{quoted(text)} contains a line break or an invisible character.")
+        return text
+
+    def number(self, field: str, *, required: bool = False) -> float | None:
+        """A finite number, of either sign."""
+        return self._read(field, required, self._number)
+
+    def integer(self, field: str, *, required: bool = False) -> int | None:
+        """A whole number, of either sign."""
+        return self._read(field, required, self._integer)
+
+    def price(self, field: str, *, required: bool = False) -> Decimal | None:
+        """An amount of zero or more, to the cent, with or without its currency."""
+        return self._read(field, required, self._price)
+
+    def boolean(self, field: str, *, required: bool = False) -> bool | None:
+        return self._read(field, required, lambda _, text: values.boolean_of(text))
+
+    def date(self, field: str, *, required: bool = False) -> datetime.date | None:
+        return self._read(field, required, lambda _, text: values.date_of(text))
+
+    def _read(self, field: str, required: bool, parse: Callable[[str, str], T]) -> T | None:
+        text = self.text(field, required=required)
+        if not text or (not required and text.lower() in values.BLANKS):
+            return None
+        try:
+            return parse(field, values.digits_of(text))
+        except ValueError as error:
+            self.reject(field, str(error))
+            return None
+
+    def _doubtful_mark(self, field: str, text: str) -> str:
+        return values.doubtful_mark(text) if isinstance(self.cells[self.table.positions[field]], str) else ""
+
+    def _number(self, field: str, text: str) -> float:
+        if mark := self._doubtful_mark(field, text):
+            thousands, decimals = self.table.marks(field)
+            if not thousands and not decimals and self.table.separator == ",":
+                decimals = {"."}  # Where decimals take a comma, cells are not separated by one.
+            if mark not in decimals and (mark in thousands or decimals):
+                return float(text.replace(mark, ""))
+            if decimals != {mark}:
+                raise _ambiguous(text, mark)
+        return float(values.decimal_of(text))
+
+    def _integer(self, field: str, text: str) -> int:
+        if text.isdecimal() and len(text) < 15:
+            return int(text)
+        if mark := self._doubtful_mark(field, text):
+            # 1,250 is whole only as thousands. 5.000 is whole either way.
+            if text.endswith("000") and not self._counts_in_thousands(field, mark):
+                raise _ambiguous(text, mark)
+            if mark in self.table.marks(field)[1]:
+                raise _ambiguous(text, mark)
+            return int(text.replace(mark, ""))
+        number = values.decimal_of(text)
+        if number != int(number):
+            raise ValueError(f"{quoted(text)} is not a whole number.")
+        return int(number)
+
+    def _counts_in_thousands(self, field: str, mark: str) -> bool:
+        return mark in self.table.marks(field)[0] or (mark, self.table.separator) in ((",", ","), (".", ";"))
+
+    def _price(self, field: str, text: str) -> Decimal:
+        amount, currency = values.split_currency(text)
+        if currency:
+            self.table.currencies.add(currency)
+        if mark := self._doubtful_mark(field, amount):
+            thousands, decimals = self.table.marks(field)
+            if mark not in thousands or mark in decimals:
+                raise _ambiguous(amount, mark)
+            amount = amount.replace(mark, "")
+        price = values.decimal_of(amount)
+        if price < 0:
+            raise ValueError(f"{quoted(text)} is negative.")
+        return abs(price).quantize(CENT, ROUND_HALF_UP)
+
+
+def _ambiguous(text: str, mark: str) -> ValueError:
+    large = text.replace(mark, "")
+    small = text.rstrip("0").rstrip(mark) if text.endswith("0") else text + "0"
+    return ValueError(
+        f'{quoted(text)} is ambiguous: "{mark}" may mark thousands or decimals. Write {large} or {small}.'
+    )
