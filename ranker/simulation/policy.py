@@ -7,6 +7,7 @@ import numpy as np
 from ranker.stats import model
 from ranker.stats.evidence import Evidence
 from ranker.stats.objective import Objective, values
+from ranker.stats.sampler import Sampler
 from ranker.stats.types import ATTRIBUTION_DAYS, DAY, Bools, Floats, Ints, Products, Successes, Views
 
 
@@ -50,10 +51,8 @@ class Policy:
     def slates(self, count: int, slots: int, available: Bools) -> Ints:
         self.products.available[:] = available
         offered = np.flatnonzero(available)
-        draws = self.rng.beta(
-            self.posterior.draw_alpha[offered], self.posterior.draw_beta[offered], (count, len(offered))
-        )
-        return offered[np.argsort(-draws * self.value[offered], axis=1)[:, :slots]]
+        sampler = Sampler(self.posterior.draw_alpha[offered], self.posterior.draw_beta[offered], self.value[offered])
+        return offered[np.array([sampler.top(seed, slots) for seed in self.rng.integers(2**63, size=count)])]
 
     def learn(self, batch: Batch) -> None:
         count = len(batch.slate)

@@ -1,7 +1,9 @@
 """The default model."""
 
+import numpy as np
+
 from ranker.stats import textbook
-from ranker.stats.evidence import Evidence
+from ranker.stats.evidence import CLICKS, SUCCESSES, Evidence
 from ranker.stats.types import ATTRIBUTION_DAYS, DAY, DEFAULT_RATE, DEFAULT_WORTH, Floats, Posterior, Products
 
 
@@ -16,5 +18,5 @@ def fit(
 ) -> Posterior:
     size = len(products.price)
     evidence.grow(size)
-    views, sales = evidence.counts[:, :size]
-    return textbook.fit(views, sales, products, default_prior)
+    totals = evidence.counts[:, :, :size].sum(axis=0, dtype=np.float64)
+    return textbook.fit(totals[:CLICKS].sum(axis=0), totals[SUCCESSES], products, default_prior)
