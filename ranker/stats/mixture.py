@@ -71,7 +71,7 @@ def histogram(seconds: ArrayLike, whole: bool | None = None) -> Floats:
     if not (in_whole_seconds(times) if whole is None else whole):
         return np.bincount(bin_of(times), minlength=BINS).astype(float)
     values, counts = np.unique(times, return_counts=True)
-    start, end = np.maximum(values - 0.25, 0)[:, None], (values + 0.75)[:, None]
+    start, end = np.maximum(values - 0.25, 0.35)[:, None], (values + 0.75)[:, None]
     return counts @ _between(np.clip((EDGES - start) / (end - start), 0, 1))
 
 
@@ -86,7 +86,7 @@ def accidental_mass(mu: ArrayLike, sigma: ArrayLike) -> Floats:
 
 def real_mass(mu: ArrayLike, sigma: ArrayLike) -> Floats:
     """A bona fide visitor's chance of each bin, along a new last axis."""
-    return _with_strays(accidental_mass(mu, sigma))
+    return with_strays(accidental_mass(mu, sigma))
 
 
 def fit_groups(counts: Floats, min_gain: float = MIN_GAIN_OVER_SKEWED) -> Groups | None:
@@ -141,7 +141,7 @@ def _between(below: Floats) -> Floats:
     return mass
 
 
-def _with_strays(mass: Floats) -> Floats:
+def with_strays(mass: Floats) -> Floats:
     return (1 - STRAY) * mass + STRAY / BINS
 
 
@@ -154,13 +154,13 @@ def _two_groups(p: Floats) -> Floats:
     """Columns: logit share, then each group's mean and log standard deviation."""
     share = expit(p[..., :1])
     both = accidental_mass(p[..., 1::2], np.exp(p[..., 2::2]))
-    return _with_strays(share * both[..., 0, :] + (1 - share) * both[..., 1, :])
+    return with_strays(share * both[..., 0, :] + (1 - share) * both[..., 1, :])
 
 
 def _one_group(p: Floats) -> Floats:
     """The sinh-arcsinh family (Jones and Pewsey, 2009). Columns: centre, log scale, skew, log tail lightness."""
     z = _standard_edges(p[..., 0], np.exp(p[..., 1]))
-    return _with_strays(_between(ndtr(np.sinh(np.exp(p[..., 3:]) * np.arcsinh(z) - p[..., 2:3]))))
+    return with_strays(_between(ndtr(np.sinh(np.exp(p[..., 3:]) * np.arcsinh(z) - p[..., 2:3]))))
 
 
 def _log_likelihood(mass: Floats, counts: Floats) -> Floats:
