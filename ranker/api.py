@@ -1,0 +1,163 @@
+"""The few functions that a host calls. None of them lets a fault in the ranker break a page or a checkout."""
+
+import logging
+import time
+from collections.abc import Callable, Iterable, Mapping
+from decimal import Decimal
+from typing import Any
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.http import HttpRequest
+from django.templatetags.static import static
+from django.urls import reverse
+from django.utils.html import format_html
+from django.utils.safestring import SafeString
+
+from ranker.catalogue.host import Catalogue, Facts, key_of
+from ranker.catalogue.sync import sync_on_commit
+from ranker.conf import MAX_PAGE_SIZE, conf
+from ranker.experiments import hooks
+from ranker.serving import rank as ranking
+from ranker.serving.fallback import unranked
+from ranker.serving.live import NotReady, live
+from ranker.serving.page import Page
+from ranker.tracking import sales
+from ranker.tracking.screening import is_staff
+from ranker.tracking.visit import COOKIE, valid_id, visit_of, visitor_number
+
+__all__ = [
+    "Catalogue",
+    "Facts",
+    "Page",
+    "banner",
+    "beat_schedule",
+    "categories",
+    "erase_visitor",
+    "rank",
+    "record_refund",
+    "record_sale",
+    "script_tag",
+    "sync_products",
+    "visitor_id",
+]
+
+log = logging.getLogger(__name__)
+
+# A request, or the id that `visitor_id` gave for it earlier, or None for nobody.
+Visitor = HttpRequest | str | None
+
+
+def rank(
+    request: HttpRequest,
+    *,
+    category: str | None = None,
+    within: Iterable[Any] | None = None,
+    cursor: str | None = None,
+    size: int | None = None,
+) -> Page:
+    """A page of the products on sale: all of them, one category, or those `within` a queryset, list or keys.
+
+    Without a `cursor` it is a fresh draw. If the ranker fails, it is the shop's own order, untracked.
+    """
+    size = conf().page_size if size is None else size
+    if not 1 <= size <= MAX_PAGE_SIZE:
+        raise ValueError(f"A page holds 1 to {MAX_PAGE_SIZE} products, not {size}.")
+    listing = ranking.Listing(size, category, None if within is None else _keys(within))
+    try:
+        return ranking.rank(visit_of(request), listing, cursor)
+    except Exception:
+        log.exception("Ranking failed, so the page is in the shop's own order")
+        return unranked(request, listing, cursor)
+
+
+def categories() -> Mapping[str, int]:
+    """How many products each category shows, from memory. The same object until it changes."""
+    try:
+        return live.current(time.time()).categories
+    except NotReady:
+        return {}
+
+
+def banner(request: HttpRequest) -> SafeString:
+    """The visitor's banner from a running experiment, or nothing."""
+    try:
+        return SafeString(hooks.banner(visit_of(request), live.current(time.time()).plan.experiments))
+    except Exception:
+        log.exception("The banner is left out")
+        return SafeString("")
+
+
+def script_tag() -> SafeString:
+    return format_html(
+        '<script defer src="{}" data-endcap-url="{}"></script>', static("ranker/track.js"), reverse("endcap:beacon")
+    )
+
+
+def visitor_id(request: HttpRequest) -> str | None:
+    """To keep with an order that is confirmed later, by a payment webhook say. None for staff, or without consent."""
+    return None if is_staff(request) else visit_of(request).id
+
+
+def record_sale(
+    visitor: Visitor,
+    *,
+    line_id: object,
+    product: Any,
+    units: int = 1,
+    revenue: Decimal | float = 0,
+    order_id: object = "",
+) -> bool:
+    """Stores one order line, once however often it is called. Call it inside the order's transaction.
+
+    `product` is a product, a variant or a key, and `revenue` is for the whole line. A fault is logged, and gives False.
+    """
+    return _guarded(lambda: sales.store_sale(_number(visitor), line_id, product, units, revenue, order_id, time.time()))
+
+
+def record_refund(*, line_id: object, refund_id: object = "all", amount: Decimal | float | None = None) -> bool:
+    """Takes back `amount` of a line, or all of it, once for each `refund_id`. It may come before the sale."""
+    return _guarded(lambda: sales.store_refund(line_id, refund_id, amount))
+
+
+def sync_products(products: Iterable[Any]) -> None:
+    """Tells the ranker of products, or keys, that changed without `save()`. It reads them when the change commits."""
+    sync_on_commit(_keys(products))
+
+
+def erase_visitor(visitor: Visitor) -> None:
+    """Removes every row about a visitor. The anonymous totals stay."""
+    # Imported late, so that a web process loads the model's code only if it needs it.
+    from ranker.learning.retention import erase
+
+    # The cookie itself, since someone who asks for this has often withdrawn consent already.
+    cookie = valid_id(visitor.COOKIES.get(COOKIE) if isinstance(visitor, HttpRequest) else visitor)
+    if cookie:
+        erase(visitor_number(cookie))
+
+
+def beat_schedule() -> dict[str, dict[str, Any]]:
+    """Add this to Celery's `beat_schedule`. A run that waits too long is dropped, as the next does its work."""
+    seconds = conf().refresh_seconds
+    return {"endcap-refresh": {"task": "endcap.refresh", "schedule": seconds, "options": {"expires": seconds * 2}}}
+
+
+def _keys(products: Iterable[Any]) -> list[Any]:
+    if isinstance(products, QuerySet) and not products.query.values_select:
+        return list(products.prefetch_related(None).values_list("pk", flat=True))
+    return [key_of(product) for product in products]
+
+
+def _number(visitor: Visitor) -> int | None:
+    cookie = visitor_id(visitor) if isinstance(visitor, HttpRequest) else valid_id(visitor)
+    return visitor_number(cookie) if cookie else None
+
+
+def _guarded(write: Callable[[], None]) -> bool:
+    try:
+        with transaction.atomic():
+            write()
+    except Exception:
+        log.exception("The ranker could not store this; the shop's own work goes on")
+        return False
+    return True

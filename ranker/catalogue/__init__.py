@@ -1,0 +1,1 @@
+"""The host's products, and the copy that the ranker keeps of them."""

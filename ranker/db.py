@@ -1,0 +1,67 @@
+"""The little SQL that the ORM cannot say, for PostgreSQL and SQLite alike."""
+
+import threading
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any, TypeVar
+
+from django.db import connection, models, transaction
+
+T = TypeVar("T")
+
+
+def chunks(values: Sequence[T], size: int) -> Iterator[Sequence[T]]:
+    return (values[start : start + size] for start in range(0, len(values), size))
+
+
+def savepoint() -> AbstractContextManager[Any]:
+    """Keeps a failed query from spoiling the caller's transaction. Outside one, it takes no lock."""
+    return transaction.atomic() if connection.in_atomic_block else nullcontext()
+
+
+def execute_rows(sql: str, columns: Mapping[str, tuple[str, Sequence[Any]]]) -> None:
+    """Runs `sql`, in which `{rows}` is a table `v` of the given columns: name -> (SQL type, values)."""
+    values = [column for _, column in columns.values()]
+    if not values[0]:
+        return
+    with connection.cursor() as cursor:
+        if connection.vendor == "postgresql":
+            arrays = ", ".join(f"%s::{kind}[]" for kind, _ in columns.values())
+            cursor.execute(sql.format(rows=f"unnest({arrays}) AS v({', '.join(columns)})"), [*map(list, values)])
+        else:
+            row = ", ".join(f'%s AS "{name}"' for name in columns)
+            cursor.executemany(sql.format(rows=f"(SELECT {row}) AS v"), list(zip(*values, strict=True)))
+
+
+def add_counts(
+    model: type[models.Model], keys: Mapping[str, Sequence[Any]], amounts: Mapping[str, Sequence[Any]]
+) -> None:
+    """Adds to counters atomically, making the rows that are missing. No key may be given twice."""
+    table = model._meta.db_table
+    kinds = {field.column: str(field.db_type(connection)) for field in model._meta.concrete_fields}
+    columns = {name: (kinds[name], values) for name, values in {**keys, **amounts}.items()}
+    sums = ", ".join(f"{name} = {table}.{name} + excluded.{name}" for name in amounts)
+    # SQLite cannot tell an upsert from a join without the WHERE.
+    execute_rows(
+        f"INSERT INTO {table} ({', '.join(columns)}) SELECT * FROM {{rows}} WHERE true "
+        f"ON CONFLICT ({', '.join(keys)}) DO UPDATE SET {sums}",
+        columns,
+    )
+
+
+class AfterCommit(threading.local):
+    """Gathers values during a transaction, and hands them to `work` once, when it commits."""
+
+    def __init__(self, work: Callable[[list[Any]], object]) -> None:
+        self.work = work
+        self.waiting: dict[Hashable, None] = {}
+
+    def add(self, values: Iterable[Hashable]) -> None:
+        self.waiting.update(dict.fromkeys(values))
+        # Robust: a fault here is logged and the next refresh makes it good; the host's own work stands.
+        transaction.on_commit(self.run, robust=True)
+
+    def run(self) -> None:
+        values, self.waiting = list(self.waiting), {}
+        if values:
+            self.work(values)

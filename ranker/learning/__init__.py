@@ -1,0 +1,1 @@
+"""From the event log to counts, posteriors and a published snapshot."""

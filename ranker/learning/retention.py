@@ -1,0 +1,63 @@
+"""Bounds what is stored, and forgets visitors. The anonymous totals stay."""
+
+from datetime import date
+from typing import Any
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from ranker.clock import day_of
+from ranker.conf import conf
+from ranker.experiments import hooks
+from ranker.learning.fold import fold
+from ranker.models import Arrival, DailyCount, Learning, LeftOut, PageView, Sale, StoredPlan, StoredSnapshot
+from ranker.serving import cursor
+
+DAILY_COUNT_DAYS = 400
+BATCH = 50_000  # rows deleted by one refresh, so that midnight holds no long lock
+GRACE = 5 * 60  # seconds beyond a cursor's life, for slow servers and clocks that differ
+
+
+def prune(now: float) -> None:
+    today = day_of(now)
+    before = today - conf().retention_days
+    with transaction.atomic():
+        Learning.lock()
+        # Nothing goes while it, or a sale that it might earn, is still to be folded.
+        late = Sale.objects.filter(pending=True).order_by("id").values_list("day", flat=True).first()
+        before = before if late is None else min(before, late - conf().retention_days)
+        _delete_some(PageView.objects.filter(day__lt=before, pending=False))
+        _unlink(Sale.objects.filter(visitor__isnull=False, day__lt=before, pending=False))
+        _delete_some(DailyCount.objects.filter(day__lt=date.fromordinal(today - DAILY_COUNT_DAYS)))
+    LeftOut.objects.filter(day__lt=date.fromordinal(today - DAILY_COUNT_DAYS)).delete()
+    hooks.prune(before)
+    _prune_published(now - cursor.LIFETIME - GRACE)
+
+
+def erase(visitor: int) -> None:
+    # Folding first lets the totals keep what the visitor did.
+    fold()
+    with transaction.atomic():
+        Learning.lock()
+        PageView.objects.filter(visitor=visitor).delete()
+        _unlink(Sale.objects.filter(visitor=visitor))
+        hooks.erase(visitor)
+
+
+def _delete_some(rows: QuerySet[Any]) -> None:
+    rows.model.objects.filter(pk__in=rows.values("pk")[:BATCH]).delete()
+
+
+def _unlink(sales: QuerySet[Sale]) -> None:
+    """A success keeps the time of its view, so that a refund can still take it back."""
+    sales.filter(counted_success=False).update(viewed_at=None, viewed_day=None, clicked=False)
+    sales.update(visitor=None, view=None)
+
+
+def _prune_published(before: float) -> None:
+    """Keeps the last one from before that time: it was still being served then."""
+    if plan := StoredPlan.objects.filter(at__lt=before).order_by("-id").values_list("id", flat=True).first():
+        StoredPlan.objects.filter(id__lt=plan).delete()
+    if oldest := StoredSnapshot.objects.filter(at__lt=before).order_by("-id").values_list("id", "arrival").first():
+        StoredSnapshot.objects.filter(id__lt=oldest[0]).delete()
+        Arrival.objects.filter(id__lte=oldest[1]).delete()

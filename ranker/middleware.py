@@ -1,0 +1,35 @@
+from collections.abc import Callable
+
+from django.http import HttpRequest, HttpResponseBase
+
+from ranker.conf import conf
+from ranker.stats.types import DAY
+
+
+class EndcapMiddleware:
+    """Sets the visitor's cookies, and keeps a ranked page out of shared caches. Other responses pass untouched."""
+
+    def __init__(self, get_response: Callable[[HttpRequest], HttpResponseBase]) -> None:
+        self.get_response = get_response
+
+    def __call__(self, request: HttpRequest) -> HttpResponseBase:
+        response = self.get_response(request)
+        visit = getattr(request, "endcap_visit", None)
+        if visit is None or not visit.personal:
+            return response
+        # Unlike no-store, this lets Back show the page that the shopper left.
+        if "no-store" not in response.headers.get("Cache-Control", ""):
+            response.headers["Cache-Control"] = "private, no-cache"
+        for name, value in visit.cookies.items():
+            response.cookies[name] = value
+            # `set_cookie` would also format an Expires date, which no browser in use needs.
+            response.cookies[name].update(
+                {
+                    "max-age": int(conf().cookie_days * DAY),
+                    "path": "/",
+                    "httponly": True,
+                    "samesite": "Lax",
+                    "secure": request.is_secure(),
+                }
+            )
+        return response

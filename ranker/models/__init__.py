@@ -1,0 +1,26 @@
+from ranker.models.catalogue import Arrival, Item
+from ranker.models.counts import DailyCount, DailyTotal, History, LeftOut, Total
+from ranker.models.events import PageView, Refund, Sale
+from ranker.models.merchandising import Prior, RankingSettings, Rule
+from ranker.models.published import Head, Learning, StoredFigures, StoredPlan, StoredSnapshot
+
+__all__ = [
+    "Arrival",
+    "DailyCount",
+    "DailyTotal",
+    "Head",
+    "History",
+    "Item",
+    "Learning",
+    "LeftOut",
+    "PageView",
+    "Prior",
+    "RankingSettings",
+    "Refund",
+    "Rule",
+    "Sale",
+    "StoredFigures",
+    "StoredPlan",
+    "StoredSnapshot",
+    "Total",
+]

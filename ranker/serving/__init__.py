@@ -1,0 +1,1 @@
+"""From the published snapshot to a page of products, in memory."""

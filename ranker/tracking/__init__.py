@@ -1,0 +1,1 @@
+"""What shoppers saw, clicked and bought, on its way into the event log."""

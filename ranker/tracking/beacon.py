@@ -1,0 +1,85 @@
+"""Reads what the browser script reports, and stores it.
+
+A page view is reported several times, each time in full. Reports merge, so their number and order do not matter.
+"""
+
+import json
+from typing import Any
+
+from django.db import connection
+
+from ranker.clock import day_of
+from ranker.experiments import hooks
+from ranker.signing import BadSignature
+from ranker.stats.types import DAY
+from ranker.tracking.refusals import Reason, Refused
+from ranker.tracking.slate import LIFETIME, Slate, read_slate
+from ranker.tracking.visit import visitor_number
+
+MAX_BYTES = 64 * 1024  # also the most that browsers will queue
+MAX_EVENTS = 50
+
+# Time stops at the first click. A report that adds nothing writes nothing.
+MERGE = """
+    INSERT INTO ranker_pageview AS stored
+        (visitor, page, at, day, on_category, first_slot, slate, seen, clicked, seconds)
+    VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %s, %s)
+    ON CONFLICT (visitor, page) DO UPDATE SET
+        seen = stored.seen | excluded.seen,
+        clicked = stored.clicked | excluded.clicked,
+        seconds = CASE WHEN {longer} THEN excluded.seconds ELSE stored.seconds END,
+        revision = stored.revision + 1,
+        pending = true
+    WHERE (excluded.seen & ~stored.seen) <> 0 OR (excluded.clicked & ~stored.clicked) <> 0 OR ({longer})
+""".format(longer="stored.clicked = 0 AND excluded.seconds > COALESCE(stored.seconds, -1)")
+
+
+def read_events(body: bytes) -> list[Any]:
+    try:
+        events = json.loads(body)["events"]
+    except (ValueError, TypeError, KeyError, RecursionError):
+        raise Refused(Reason.MALFORMED, 'Expected JSON such as {"events": [...]}.') from None
+    if not isinstance(events, list) or len(events) > MAX_EVENTS:
+        raise Refused(Reason.MALFORMED, f"events must be a list of at most {MAX_EVENTS}.")
+    return events
+
+
+def record(visitor_id: str, event: Any, now: float) -> None:
+    """Stores one event, a page view or an experiment's exposure, or raises `Refused`."""
+    token = event.get("token", event.get("exposure")) if isinstance(event, dict) else None
+    if not isinstance(token, str):
+        raise Refused(Reason.MALFORMED, "An event needs a token.")
+    seconds = _seconds(event.get("seconds"))
+    try:
+        if "token" not in event:
+            return hooks.record_exposure(visitor_id, token, seconds, now)
+        slate = read_slate(visitor_id, token)
+    except BadSignature:
+        raise Refused(Reason.BAD_TOKEN) from None
+    if now - slate.at > LIFETIME:
+        raise Refused(Reason.EXPIRED)
+    clicked = _bits(event, "clicked", slate.size)
+    if seen := _bits(event, "seen", slate.size) | clicked:
+        store(visitor_number(visitor_id), slate, seen, clicked, seconds)
+    return None
+
+
+def store(visitor: int, slate: Slate, seen: int, clicked: int, seconds: float | None) -> None:
+    where = [visitor, slate.page, slate.at, day_of(slate.at), slate.on_category, slate.first_slot, slate.items]
+    with connection.cursor() as cursor:
+        cursor.execute(MERGE, [*where, seen, clicked, seconds])
+
+
+def _bits(event: dict[str, Any], name: str, size: int) -> int:
+    places = event.get(name, [])
+    if not isinstance(places, list) or not all(type(place) is int and 0 <= place < size for place in places):
+        raise Refused(Reason.MALFORMED, f"{name} must list places on the page, from 0 to {size - 1}.")
+    return sum(1 << place for place in set(places))
+
+
+def _seconds(value: Any) -> float | None:
+    if value is None:
+        return None
+    if type(value) not in (int, float) or not value >= 0:
+        raise Refused(Reason.MALFORMED, "seconds must be a number, 0 or more.")
+    return float(min(value, DAY))

@@ -1,0 +1,59 @@
+"""Who is asking, as far as the ranker may know: one random id, and only with consent."""
+
+import re
+import secrets
+from dataclasses import dataclass, field
+
+from django.http import HttpRequest
+from django.utils.module_loading import import_string
+
+from ranker.conf import conf
+from ranker.signing import number_of
+
+COOKIE = "endcap"
+VISITOR_ID = re.compile(r"[0-9a-f]{32}")
+
+
+@dataclass(slots=True)
+class Visit:
+    """One request's visitor. The middleware reads it to set cookies and keep the response out of shared caches."""
+
+    request: HttpRequest
+    consent: bool
+    id: str | None  # None without consent, and for a newcomer until `identify`
+    personal: bool = False  # the response is for this visitor alone
+    cookies: dict[str, str] = field(default_factory=dict)  # to set
+
+    def identify(self) -> str | None:
+        """The visitor's id, made now if they have none, for a response that is theirs alone."""
+        self.personal = True
+        # `cache_page` stores a response before any middleware can mark it private.
+        self.request._cache_update_cache = False  # type: ignore[attr-defined]
+        if self.id is None and self.consent:
+            self.id = self.cookies[COOKIE] = secrets.token_hex(16)
+        return self.id
+
+
+def visit_of(request: HttpRequest) -> Visit:
+    visit: Visit | None = getattr(request, "endcap_visit", None)
+    if visit is None:
+        consent = has_consent(request)
+        visit = Visit(request, consent, valid_id(request.COOKIES.get(COOKIE)) if consent else None)
+        request.endcap_visit = visit  # type: ignore[attr-defined]
+    return visit
+
+
+def has_consent(request: HttpRequest) -> bool:
+    if request.META.get("HTTP_SEC_GPC") == "1":
+        return False
+    hook = conf().consent
+    return not hook or bool(import_string(hook)(request))
+
+
+def valid_id(text: str | None) -> str | None:
+    return text if text and VISITOR_ID.fullmatch(text) else None
+
+
+def visitor_number(visitor_id: str) -> int:
+    """What the database holds in place of the cookie."""
+    return number_of(visitor_id.encode())
