@@ -45,7 +45,7 @@ def find_header(sheets: Sequence[Sheet], layouts: Sequence[Layout]) -> Header:
         except TableError as error:  # Quotes look misplaced under the wrong separator.
             broken.append(error)
     if not found:
-        raise broken[0] if broken and len(broken) == len(sheets) else _not_found(near)
+        raise broken[0] if broken and not any(header.positions for header in near) else _not_found(near)
     if len(found) > 1 and found[0].sheet.name:
         names = " and ".join(quoted(header.sheet.name) for header in found[:3])
         raise TableError(f"The sheets {names} each hold such a table. Keep one, and hide or delete the rest.")
@@ -75,8 +75,8 @@ def _not_found(near: list[Header]) -> TableError:
         return TableError("The file is empty.")
     best = max(near, key=lambda header: (bool(header.positions), -len(header.missing), len(header.positions)))
     if not best.positions:
-        best = max(near, key=lambda header: len(header.cells))
-        best = [header for header in near if header.cells is best.cells][-1]
+        widest = max(near, key=lambda header: len(header.cells))
+        best = [header for header in near if header.cells is widest.cells][-1]
     wanted = " or ".join(quoted(best.layout.columns[field][0]) for field in best.missing)
     seen = ", ".join(quoted(heading) for heading in best.headings[:20] if heading)
     return TableError(f"No column is headed {wanted}. Row {best.row} has {seen}.")

@@ -1,12 +1,18 @@
 """The columns that a kind of file has, and how a header is matched against them."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from ranker.tables.numbers import is_currency
+
+BRACKETED = re.compile(r"[(\[]([^()\[\]]{1,8})[)\]]$")
+
 
 def simplified(heading: str) -> str:
-    """Case, spaces and punctuation do not tell headings apart."""
-    return "".join(filter(str.isalnum, heading[:200].casefold()))
+    """Case, spaces, punctuation and a currency, as in "Price (EUR)", do not tell headings apart."""
+    heading = BRACKETED.sub(lambda match: "" if is_currency(match[1]) else match[0], heading[:200])
+    return "".join(filter(str.isalnum, heading.casefold()))
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,13 +2,13 @@
 
 import datetime
 import re
-from collections.abc import Callable, Iterator
-from decimal import ROUND_HALF_UP, Decimal
+from collections.abc import Callable, Iterator, Mapping
+from decimal import Decimal
 from itertools import islice
 from os import PathLike
 from typing import TypeVar
 
-from ranker.tables import values
+from ranker.tables import numbers, values
 from ranker.tables.header import Header, find_header
 from ranker.tables.layout import Layout
 from ranker.tables.problems import MAX_PROBLEMS, Problem, TableError, quoted
@@ -16,7 +16,7 @@ from ranker.tables.sheets import MAX_BYTES, Cell, sheets_of
 
 T = TypeVar("T")
 
-CENT = Decimal("0.01")
+ROWS_FOR_HABITS = 100_000
 TOTALS = frozenset(
     spelling + colon
     for word in ("total", "totals", "grand total", "sum")
@@ -51,7 +51,7 @@ class Table:
         self.totals_rows: list[int] = []
         self.currencies: set[str] = set()
         self._header = header
-        self._marks: dict[str, tuple[set[str], set[str]]] = {}
+        self._habits: dict[str, numbers.Habits] = {}
         self.size = sum(1 for _ in islice(self._body(), self.layout.max_rows + 1))
         if self.size > self.layout.max_rows:
             raise TableError(f"The file has more than {self.layout.max_rows:,} rows. Split it into several.")
@@ -75,6 +75,11 @@ class Table:
             yield Row(self, number, cells)
         self.check()
 
+    @property
+    def unused_headings(self) -> list[str]:
+        used = set(self.positions.values())
+        return [heading for position, heading in enumerate(self.headings) if heading and position not in used]
+
     def heading(self, field: str) -> str:
         return self.headings[self.positions[field]] if field in self.positions else ""
 
@@ -88,15 +93,13 @@ class Table:
         if self.problems:
             raise TableError(*sorted(self.problems, key=lambda problem: problem.row or 0))
 
-    def marks(self, field: str) -> tuple[set[str], set[str]]:
-        """The thousands marks and the decimal marks that the column's unambiguous numbers use."""
-        if field not in self._marks:
+    def habits(self, field: str) -> numbers.Habits:
+        if field not in self._habits:
             position = self.positions[field]
-            cells = (row[position] for row in self._body() if position < len(row))
+            cells = (row[position] for row in islice(self._body(), ROWS_FOR_HABITS) if position < len(row))
             texts = (values.digits_of(values.text_of(cell)) for cell in cells if isinstance(cell, str))
-            pairs = {values.marks_of(values.split_currency(text)[0]) for text in islice(texts, 20_000)}
-            self._marks[field] = ({pair[0] for pair in pairs} - {""}, {pair[1] for pair in pairs} - {""})
-        return self._marks[field]
+            self._habits[field] = numbers.Habits.of(texts, self.separator)
+        return self._habits[field]
 
     def _body(self) -> Iterator[list[Cell]]:
         return islice(self._header.sheet.rows(), self._header.row, None)
@@ -168,8 +171,9 @@ class Row:
         """An amount of zero or more, to the cent, with or without its currency."""
         return self._read(field, required, self._price)
 
-    def boolean(self, field: str, *, required: bool = False) -> bool | None:
-        return self._read(field, required, lambda _, text: values.boolean_of(text))
+    def boolean(self, field: str, *, required: bool = False, words: Mapping[str, bool] | None = None) -> bool | None:
+        """Yes or no in its usual spellings, or in further `words` (lower case, without spaces)."""
+        return self._read(field, required, lambda _, text: values.boolean_of(text, words or {}))
 
     def date(self, field: str, *, required: bool = False) -> datetime.date | None:
         return self._read(field, required, lambda _, text: values.date_of(text))
@@ -184,56 +188,17 @@ class Row:
             self.reject(field, str(error))
             return None
 
-    def _doubtful_mark(self, field: str, text: str) -> str:
-        return values.doubtful_mark(text) if isinstance(self.cells[self.table.positions[field]], str) else ""
+    def _habits(self, field: str) -> numbers.Habits | None:
+        return self.table.habits(field) if isinstance(self.cells[self.table.positions[field]], str) else None
 
     def _number(self, field: str, text: str) -> float:
-        if mark := self._doubtful_mark(field, text):
-            thousands, decimals = self.table.marks(field)
-            if not thousands and not decimals and self.table.separator == ",":
-                decimals = {"."}  # Where decimals take a comma, cells are not separated by one.
-            if mark not in decimals and (mark in thousands or decimals):
-                return float(text.replace(mark, ""))
-            if decimals != {mark}:
-                raise _ambiguous(text, mark)
-        return float(values.decimal_of(text))
+        return numbers.number_of(text, lambda: self._habits(field))
 
     def _integer(self, field: str, text: str) -> int:
-        if text.isdecimal() and len(text) < 15:
-            return int(text)
-        if mark := self._doubtful_mark(field, text):
-            # 1,250 is whole only as thousands. 5.000 is whole either way.
-            if text.endswith("000") and not self._counts_in_thousands(field, mark):
-                raise _ambiguous(text, mark)
-            if mark in self.table.marks(field)[1]:
-                raise _ambiguous(text, mark)
-            return int(text.replace(mark, ""))
-        number = values.decimal_of(text)
-        if number != int(number):
-            raise ValueError(f"{quoted(text)} is not a whole number.")
-        return int(number)
-
-    def _counts_in_thousands(self, field: str, mark: str) -> bool:
-        return mark in self.table.marks(field)[0] or (mark, self.table.separator) in ((",", ","), (".", ";"))
+        return numbers.integer_of(text, lambda: self._habits(field))
 
     def _price(self, field: str, text: str) -> Decimal:
-        amount, currency = values.split_currency(text)
+        amount, currency = numbers.split_currency(text)
         if currency:
             self.table.currencies.add(currency)
-        if mark := self._doubtful_mark(field, amount):
-            thousands, decimals = self.table.marks(field)
-            if mark not in thousands or mark in decimals:
-                raise _ambiguous(amount, mark)
-            amount = amount.replace(mark, "")
-        price = values.decimal_of(amount)
-        if price < 0:
-            raise ValueError(f"{quoted(text)} is negative.")
-        return abs(price).quantize(CENT, ROUND_HALF_UP)
-
-
-def _ambiguous(text: str, mark: str) -> ValueError:
-    large = text.replace(mark, "")
-    small = text.rstrip("0").rstrip(mark) if text.endswith("0") else text + "0"
-    return ValueError(
-        f'{quoted(text)} is ambiguous: "{mark}" may mark thousands or decimals. Write {large} or {small}.'
-    )
+        return numbers.price_of(amount, lambda: self._habits(field))

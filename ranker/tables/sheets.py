@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
-import charset_normalizer
+import chardet
 
 from ranker.tables import xlsx_worker
 from ranker.tables.problems import Problem, TableError
@@ -25,10 +25,12 @@ MAX_XLSX_CELLS = 10_000_000
 MAX_XLSX_MEMORY = 600 * MB
 MAX_XLSX_SECONDS = 60
 SEPARATORS = ",;\t|"
-# What spreadsheets save. Given every code page, the library takes a short Western file for a Baltic one.
-ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+# What spreadsheets save. Given every code page, a detector takes a short Western file for a Polish or Hebrew one.
+ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252"]
 
 SAVE_AS = 'Save it as an Excel workbook (.xlsx) or as "CSV UTF-8".'
+NOT_TEXT = f"This is not text in a known encoding. {SAVE_AS}"
+DAMAGED = f"The workbook is damaged or incomplete. {SAVE_AS}"
 TOO_LARGE = (
     f"The workbook is too large: the limits are {MAX_XLSX_UNPACKED // MB} MB unpacked, {MAX_XLSX_TEXT // MB} MB of "
     f"text and {MAX_XLSX_CELLS:,} cells, empty ones included. Delete stray cells far from the table, or save it as CSV."
@@ -69,28 +71,29 @@ def sheets_of(data: bytes) -> list[Sheet]:
     for start, kind in OTHER_FORMATS.items():
         if data.startswith(start):
             raise TableError(f"This is {kind}, which cannot be imported. {SAVE_AS}")
-    text = charset_normalizer.from_bytes(data, cp_isolation=ENCODINGS, preemptive_behaviour=False).best()
-    if text is None:
-        raise TableError(f"This is not text in a known encoding. {SAVE_AS}")
-    content = str(text).encode()
-    return [Sheet(partial(_text_rows, content, separator), separator=separator) for separator in SEPARATORS]
+    encoding = chardet.detect(data, include_encodings=ENCODINGS, max_bytes=MAX_BYTES)["encoding"]
+    if encoding is None:
+        raise TableError(NOT_TEXT)
+    return [Sheet(partial(_text_rows, data, encoding, separator), separator=separator) for separator in SEPARATORS]
 
 
-def _lines(content: bytes) -> Iterator[str]:
-    stream = io.TextIOWrapper(io.BytesIO(content), encoding="utf-8", newline="")
+def _lines(data: bytes, encoding: str) -> Iterator[str]:
+    stream = io.TextIOWrapper(io.BytesIO(data), encoding, newline="")
     while line := stream.readline(MAX_LINE):
         if len(line) == MAX_LINE:
             raise csv.Error("field larger than field limit")
         yield line
 
 
-def _text_rows(content: bytes, separator: str) -> Iterator[list[Cell]]:
+def _text_rows(data: bytes, encoding: str, separator: str) -> Iterator[list[Cell]]:
     done = 0
     try:
         # Strict, or a quote that is never closed would swallow the rows after it.
-        for cells in csv.reader(_lines(content), delimiter=separator, skipinitialspace=True, strict=True):
+        for cells in csv.reader(_lines(data, encoding), delimiter=separator, skipinitialspace=True, strict=True):
             done += 1
             yield cells  # type: ignore[misc]
+    except UnicodeError:
+        raise TableError(NOT_TEXT) from None
     except csv.Error as error:
         if "field limit" in str(error):
             message = f"The row is longer than {MAX_LINE:,} characters, or a quotation mark is never closed."
@@ -117,7 +120,7 @@ def _check_archive(data: bytes) -> None:
     except TableError:
         raise
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError):
-        raise TableError(f"The workbook is damaged or incomplete. {SAVE_AS}") from None
+        raise TableError(DAMAGED) from None
 
 
 def _worksheets(data: bytes) -> list[Sheet]:
@@ -129,7 +132,7 @@ def _worksheets(data: bytes) -> list[Sheet]:
     except subprocess.TimeoutExpired:
         raise TableError(TOO_LARGE) from None
     if result.returncode == xlsx_worker.UNREADABLE:
-        raise TableError(f"The workbook is damaged or incomplete. {SAVE_AS}")
+        raise TableError(DAMAGED)
     if result.returncode:
         raise TableError(TOO_LARGE)
     lines_by_sheet: dict[str, list[bytes]] = {}

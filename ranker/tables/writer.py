@@ -7,7 +7,8 @@ from typing import Protocol
 
 import xlsxwriter
 
-from ranker.tables.values import FORMULA_STARTS, doubtful_mark
+from ranker.tables.numbers import doubtful_mark
+from ranker.tables.values import FORMULA_STARTS
 
 Rows = Iterable[Sequence[object]]
 

@@ -46,5 +46,5 @@ def convert(max_memory: int, max_text: int, max_cells: int) -> int:
 if __name__ == "__main__":
     try:
         sys.exit(convert(*map(int, sys.argv[1:])))
-    except CalamineError:
-        sys.exit(UNREADABLE)
+    except CalamineError as error:
+        sys.exit(TOO_LARGE if "limit exceeded" in str(error) else UNREADABLE)
