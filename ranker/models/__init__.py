@@ -3,6 +3,7 @@ from ranker.models.counts import DailyCount, DailyTotal, History, LeftOut, Total
 from ranker.models.events import PageView, Refund, Sale
 from ranker.models.merchandising import Prior, RankingSettings, Rule
 from ranker.models.published import Head, Learning, StoredFigures, StoredPlan, StoredSnapshot
+from ranker.models.upload import Upload
 
 __all__ = [
     "Arrival",
@@ -23,4 +24,5 @@ __all__ = [
     "StoredPlan",
     "StoredSnapshot",
     "Total",
+    "Upload",
 ]
