@@ -1,7 +1,6 @@
 """Typed readers for the environment variables that shop.settings uses."""
 
 import os
-import secrets
 import tempfile
 from contextlib import suppress
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import Any
 
 import dj_database_url
 from django.core.exceptions import ImproperlyConfigured
+from django.utils.crypto import get_random_string
 
 
 def text(name: str, default: str = "") -> str:
@@ -42,11 +42,11 @@ def folder(path: Path) -> Path:
     return path
 
 
-def stored_key(path: Path) -> str:
-    """Read the secret key, generating it the first time. Processes that start together all get the same one."""
+def stored_key(path: Path, length: int = 64) -> str:
+    """Read a secret, generating it the first time. Processes that start together all get the same one."""
     if not path.exists():
         with tempfile.NamedTemporaryFile("w", dir=path.parent) as draft, suppress(FileExistsError):
-            draft.write(secrets.token_urlsafe(50))
+            draft.write(get_random_string(length))
             draft.flush()
             os.link(draft.name, path)
     return path.read_text().strip()

@@ -1,16 +1,23 @@
 """The shop's own tables: what it sells and what was ordered."""
 
+import re
 import secrets
+from collections.abc import Sequence
 from decimal import Decimal
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.conf import settings
 from django.core.validators import MinValueValidator, RegexValidator
 from django.db import models
+from django.urls import reverse
 from django.utils import timezone
+from django.utils.functional import cached_property
+
+from shop.money import money
 
 # A web address or a path on this site. Anything else, such as `javascript:`, is never put in a page.
-picture_address = RegexValidator(r"(?i)^(https?://|/)\S", "Enter an address that starts with https://, http:// or /.")
+PICTURE_ADDRESS = r"(?i)^(https?://|/)\S"
+picture_address = RegexValidator(PICTURE_ADDRESS, "Enter an address that starts with https://, http:// or /.")
 
 
 def amount_field(**options: Any) -> Any:
@@ -31,6 +38,23 @@ class Stocked(models.Model):
         return self.stock is None or self.stock > 0
 
 
+class Offer(NamedTuple):
+    """What a card says of a product: its lowest price, and whether other variants cost more."""
+
+    price: Decimal
+    varies: bool
+    available: bool
+
+    def __str__(self) -> str:
+        return f"From {money(self.price)}" if self.varies else money(self.price)
+
+
+class ProductQuerySet(models.QuerySet["Product"]):
+    def with_options(self) -> "ProductQuerySet":
+        # Prefetching into a list is several times cheaper than building a queryset for each product.
+        return self.prefetch_related(models.Prefetch("variants", to_attr="options"))
+
+
 class Product(Stocked):
     """One card. If it has variants, their prices and stock apply in place of its own."""
 
@@ -44,6 +68,8 @@ class Product(Stocked):
     published = models.BooleanField(default=True)
     simulated = models.BooleanField(default=False, editable=False)
 
+    objects = ProductQuerySet.as_manager()
+
     class Meta:
         ordering = ["pk"]
         indexes = [models.Index(fields=["simulated"], condition=models.Q(simulated=True), name="shop_simulated")]
@@ -51,6 +77,29 @@ class Product(Stocked):
 
     def __str__(self) -> str:
         return self.name
+
+    def get_absolute_url(self) -> str:
+        return self.url
+
+    @cached_property
+    def url(self) -> str:
+        return reverse("product", args=[self.pk])
+
+    @cached_property
+    def options(self) -> list["Variant"]:
+        return list(self.variants.all())
+
+    @property
+    def offer(self) -> Offer:
+        choices: Sequence[Stocked] = self.options or [self]
+        in_stock = [choice for choice in choices if choice.in_stock]
+        prices = {choice.price for choice in in_stock or choices}
+        return Offer(min(prices), len(prices) > 1, self.published and bool(in_stock))
+
+    @property
+    def picture(self) -> str:
+        """The image's address if it is safe to show. Bulk writes skip the field's validator."""
+        return self.image if re.match(PICTURE_ADDRESS, self.image) else ""
 
 
 class Variant(Stocked):
@@ -99,6 +148,10 @@ class Order(models.Model):
     def __str__(self) -> str:
         return f"Order {self.reference}"
 
+    @property
+    def refunded(self) -> Decimal:
+        return sum((line.refunded for line in self.lines.all()), Decimal(0))
+
 
 class OrderLine(models.Model):
     """Keeps its own SKU, name and price, so it outlives edits to the catalogue."""
@@ -120,6 +173,14 @@ class OrderLine(models.Model):
     @property
     def total(self) -> Decimal:
         return self.price * self.units
+
+    @property
+    def refunded(self) -> Decimal:
+        return sum((refund.amount for refund in self.refunds.all()), Decimal(0))
+
+    @property
+    def refundable(self) -> Decimal:
+        return self.total - self.refunded
 
 
 class Refund(models.Model):

@@ -32,6 +32,7 @@ CELERY_BROKER_URL = env.text("CELERY_BROKER_URL", "filesystem://")
 if CELERY_BROKER_URL == "filesystem://":
     _broker = env.folder(ENDCAP_HOME / "broker")
     _queue = str(env.folder(_broker / "queue"))
+    CELERY_BROKER_TRANSPORT = "shop.broker:Transport"
     CELERY_BROKER_TRANSPORT_OPTIONS = {
         "data_folder_in": _queue,
         "data_folder_out": _queue,
@@ -42,6 +43,8 @@ if CELERY_BROKER_URL == "filesystem://":
     CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
+# Beat keeps its times in memory, so there is no schedule file to lock or corrupt.
+CELERY_BEAT_SCHEDULER = "celery.beat:Scheduler"
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_TIMEZONE = TIME_ZONE
 

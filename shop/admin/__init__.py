@@ -1,0 +1,7 @@
+from django.conf import settings
+from django.contrib import admin
+
+from shop.admin import orders, products  # noqa: F401
+
+admin.site.site_header = admin.site.site_title = f"{settings.SHOP_NAME} admin"
+admin.site.index_title = "Overview"

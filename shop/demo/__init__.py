@@ -1,0 +1,1 @@
+"""The simulated shop that the `demo` command serves."""
