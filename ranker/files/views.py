@@ -1,0 +1,132 @@
+"""Admin pages: upload a file, see what it would do, confirm. And downloads."""
+
+import datetime
+import zlib
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.contrib.admin import AdminSite
+from django.contrib.auth.mixins import PermissionRequiredMixin
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.template.response import TemplateResponse
+from django.utils import timezone
+from django.utils.decorators import method_decorator
+from django.views import View
+
+from ranker.files.report import Importer, Job
+from ranker.models import Upload
+from ranker.tables import MAX_BYTES, Problem, Rows, TableError, csv_bytes, xlsx_bytes
+
+KEPT_FOR = datetime.timedelta(hours=1)
+MAX_UPLOAD_MB = MAX_BYTES // 2**20
+XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
+
+
+class UploadForm(forms.Form):
+    file = forms.FileField(
+        widget=forms.FileInput({"accept": ".csv,.tsv,.txt,.xlsx"}),
+        error_messages={"required": "Choose a file.", "empty": "The file is empty."},
+    )
+
+    def clean_file(self) -> Any:
+        if self.cleaned_data["file"].size > MAX_BYTES:
+            raise ValidationError(f"The file is larger than {MAX_UPLOAD_MB} MB. Split it into several.")
+        return self.cleaned_data["file"]
+
+
+# An import keeps its own transaction as short as it can, whatever the host's ATOMIC_REQUESTS.
+@method_decorator(transaction.non_atomic_requests, name="dispatch")
+class ImportView(PermissionRequiredMixin, View):
+    """Give the attributes below to `as_view`, with `permission_required`, and wrap it in `site.admin_view`."""
+
+    raise_exception = True
+    site: AdminSite | None = None
+    title = ""
+    importer: Importer | None = None
+    help_template = ""
+    done_url = "admin:index"
+
+    def get(self, request: HttpRequest) -> HttpResponse:
+        return self.page()
+
+    def post(self, request: HttpRequest) -> HttpResponse:
+        Upload.objects.filter(made_at__lt=timezone.now() - KEPT_FOR).delete()
+        if "upload" in request.POST:
+            return self.confirm(request.POST["upload"])
+        form = UploadForm(request.POST, request.FILES)
+        if not form.is_valid():
+            return self.page(problems=[Problem(str(message)) for message in form.errors["file"]])
+        return self.preview(form.cleaned_data["file"].name, form.cleaned_data["file"].read())
+
+    def preview(self, name: str, content: bytes) -> HttpResponse:
+        assert self.importer
+        try:
+            report = self.importer(Job(content, save=False, user=self.request.user, name=name))
+        except TableError as error:
+            return self.page(name=name, problems=error.problems)
+        if not report.total_changes:
+            return self.page(name=name, report=report)
+        # In the database, because the confirmation may reach another web server.
+        upload = Upload.objects.create(
+            user_id=self.request.user.pk, kind=self.title, name=name, content=zlib.compress(content, 1)
+        )
+        return self.page(name=name, report=report, upload=upload.pk)
+
+    def confirm(self, key: str) -> HttpResponse:
+        assert self.importer
+        upload = self.claim(key)
+        if "cancel" in self.request.POST:
+            return redirect(self.request.path)
+        if upload is None:
+            messages.warning(self.request, "That preview was already used, or is over an hour old.")
+            return redirect(self.request.path)
+        try:
+            report = self.importer(Job(zlib.decompress(upload.content), user=self.request.user, name=upload.name))
+        except TableError as error:
+            return self.page(name=upload.name, problems=error.problems)
+        messages.success(self.request, f"Imported {upload.name}. {report.summary}")
+        return redirect(self.done_url)
+
+    def claim(self, key: str) -> Upload | None:
+        """Of two clicks on the button, only the one that deletes the row goes on."""
+        try:
+            mine = Upload.objects.filter(pk=key, user=self.request.user.pk, kind=self.title)
+        except ValidationError:
+            return None
+        upload = mine.first()
+        return upload if upload and mine.delete()[0] else None
+
+    def page(self, problems: Sequence[Problem] = (), **context: Any) -> HttpResponse:
+        assert self.site
+        context |= {
+            **self.site.each_context(self.request),
+            "title": self.title,
+            "form": UploadForm(),
+            "problems": problems,
+            "help_template": self.help_template,
+            "limit": MAX_UPLOAD_MB,
+        }
+        self.request.current_app = self.site.name
+        return TemplateResponse(self.request, "ranker/files/import.html", context)
+
+
+class ExportView(PermissionRequiredMixin, View):
+    """A CSV download, or with `?format=xlsx` an Excel one."""
+
+    raise_exception = True
+    name = ""
+    rows: Callable[[], Rows] | None = None
+
+    def get(self, request: HttpRequest) -> HttpResponse:
+        assert self.rows
+        if request.GET.get("format") == "xlsx":
+            suffix, response = "xlsx", HttpResponse(xlsx_bytes(self.rows()), XLSX)
+        else:
+            suffix, response = "csv", HttpResponse(csv_bytes(self.rows()), "text/csv; charset=utf-8")
+        response["Content-Disposition"] = f'attachment; filename="{self.name}-{timezone.localdate()}.{suffix}"'
+        return response
