@@ -1,5 +1,6 @@
 """Simulated shops, and the ranking model run in memory. Needs no Django."""
 
-from ranker.simulation.policy import Policy
+from ranker.simulation.policy import Bestsellers, Policy, Textbook
+from ranker.simulation.shop import Batch, Catalogue, Market, Shop
 
-__all__ = ["Policy"]
+__all__ = ["Batch", "Bestsellers", "Catalogue", "Market", "Policy", "Shop", "Textbook"]

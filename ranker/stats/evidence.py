@@ -17,7 +17,7 @@ CLICKS = attention.KNOTS
 SUCCESSES = CLICKS + 1
 
 STAY_HALF_LIFE = 30 * DAY
-REFIT_AFTER = 0.05  # the share of the visit lengths that must be new before their two groups are fitted again
+REFIT_AFTER = 0.1  # the share of the visit lengths that must be new before their two groups are fitted again
 
 
 class Evidence:

@@ -1,6 +1,7 @@
 """What goes into the ranking model and what comes out. Products are numbered from 0."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -55,6 +56,15 @@ class Products:
     # Imported analytics: views of the product's own page, and the sales they led to.
     page_views: Floats
     page_sales: Floats
+
+    @classmethod
+    def plain(cls, size: int, **known: NDArray[Any]) -> "Products":
+        """Products on sale, of which nothing is known but the fields given."""
+        fields: dict[str, Any] = {"available": np.ones(size, bool)}
+        fields |= {name: np.full(size, -1) for name in ("category", "brand")}
+        fields |= {name: np.full(size, np.nan) for name in ("price", "cost", "prior_rate", "prior_worth")}
+        fields |= {name: np.zeros(size) for name in ("page_views", "page_sales")}
+        return cls(**fields | known)
 
 
 @dataclass(frozen=True)
