@@ -1,7 +1,7 @@
 """What the refresh and the admin publish, and the web processes read."""
 
 import secrets
-from typing import Self
+from typing import Any, Self
 
 from django.db import models
 
@@ -16,6 +16,11 @@ class Singleton(models.Model):
     class Meta:
         abstract = True
         default_permissions = ()
+
+    def save(self, *args: Any, **kwargs: Any) -> None:
+        # Django would always insert a new instance whose key has a default.
+        self._state.adding = False
+        super().save(*args, **kwargs)
 
     @classmethod
     def read(cls) -> Self:
