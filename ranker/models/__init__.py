@@ -1,20 +1,28 @@
 from ranker.models.catalogue import Arrival, Item
+from ranker.models.changes import Change, Edit
 from ranker.models.counts import DailyCount, DailyTotal, History, LeftOut, Total
 from ranker.models.events import PageView, Refund, Sale
+from ranker.models.experiments import Experiment, GoalEvent, Participant, Period, Variant
 from ranker.models.merchandising import Prior, RankingSettings, Rule
 from ranker.models.published import Head, Learning, StoredFigures, StoredPlan, StoredSnapshot
 from ranker.models.upload import Upload
 
 __all__ = [
     "Arrival",
+    "Change",
     "DailyCount",
     "DailyTotal",
+    "Edit",
+    "Experiment",
+    "GoalEvent",
     "Head",
     "History",
     "Item",
     "Learning",
     "LeftOut",
     "PageView",
+    "Participant",
+    "Period",
     "Prior",
     "RankingSettings",
     "Refund",
@@ -25,4 +33,5 @@ __all__ = [
     "StoredSnapshot",
     "Total",
     "Upload",
+    "Variant",
 ]

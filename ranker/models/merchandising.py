@@ -3,11 +3,13 @@
 from django.db import models
 from django.db.models import Q
 
+from ranker.catalogue.labels import Target
 from ranker.models.catalogue import Item
 from ranker.models.published import Singleton
 from ranker.stats.types import DEFAULT_RATE, DEFAULT_WORTH
 
 MAX_WORTH = 1e9
+MAX_FACTOR = 1_000
 MAX_WINDOW_DAYS = 365
 ONE_TARGET = (
     Q(item__isnull=False, category="", brand="")
@@ -62,6 +64,17 @@ class Targeted(models.Model):
     class Meta:
         abstract = True
 
+    @property
+    def target(self) -> Target:
+        return Target.of(self.item_id, self.category, self.brand)
+
+    @property
+    def subject(self) -> str:
+        """What it applies to, in words."""
+        if self.item_id is not None:
+            return str(self.item)
+        return f"brand {self.brand}" if self.brand else f"category {self.category}"
+
 
 class Prior(Targeted):
     """Beta(rate * worth, (1 - rate) * worth)."""
@@ -80,6 +93,9 @@ class Prior(Targeted):
             models.UniqueConstraint(fields=["brand"], condition=~Q(brand=""), name="ranker_prior_brand_once"),
         ]
 
+    def __str__(self) -> str:
+        return f"Prior for {self.subject}"
+
 
 class Rule(Targeted):
     class Kind(models.TextChoices):
@@ -93,6 +109,7 @@ class Rule(Targeted):
     factor = models.FloatField(null=True, blank=True)  # a boost's
     starts = models.DateTimeField(null=True, blank=True)
     ends = models.DateTimeField(null=True, blank=True)  # the first moment at which it no longer holds
+    note = models.CharField(max_length=200, blank=True)  # a campaign's name, or the reason
 
     class Meta:
         constraints = [
@@ -101,7 +118,34 @@ class Rule(Targeted):
                 condition=~Q(kind="pin") | Q(slot__isnull=False, slot__gte=1), name="ranker_pin_has_slot"
             ),
             models.CheckConstraint(
-                condition=~Q(kind="boost") | Q(factor__isnull=False, factor__gt=0, factor__lte=1_000),
+                condition=~Q(kind="boost") | Q(factor__isnull=False, factor__gt=0, factor__lte=MAX_FACTOR),
                 name="ranker_boost_has_factor",
             ),
         ]
+
+    def __str__(self) -> str:
+        return f"{self.action}: {self.subject}"
+
+    @property
+    def action(self) -> str:
+        if self.kind == self.Kind.PIN:
+            return f"Pin to slot {self.slot}"
+        return f"Boost ×{self.factor:g}" if self.kind == self.Kind.BOOST else self.get_kind_display()
+
+
+class Dashboard(Item):
+    """Gives the page a line in the admin's menu."""
+
+    class Meta:
+        proxy = True
+        default_permissions = ()
+        verbose_name = verbose_name_plural = "dashboard"
+
+
+class Preview(Item):
+    """Gives the page a line in the admin's menu."""
+
+    class Meta:
+        proxy = True
+        default_permissions = ()
+        verbose_name = verbose_name_plural = "homepage preview"

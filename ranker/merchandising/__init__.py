@@ -1,0 +1,1 @@
+"""What merchandisers do (priors, rules, settings, undo) and what they are told about the ranking."""
