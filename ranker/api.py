@@ -18,6 +18,7 @@ from ranker.catalogue.host import Catalogue, Facts, key_of
 from ranker.catalogue.sync import sync_on_commit
 from ranker.conf import MAX_PAGE_SIZE, conf
 from ranker.experiments import hooks
+from ranker.experiments.assignment import Choice
 from ranker.serving import rank as ranking
 from ranker.serving.fallback import unranked
 from ranker.serving.live import NotReady, live
@@ -28,13 +29,16 @@ from ranker.tracking.visit import COOKIE, valid_id, visit_of, visitor_number
 
 __all__ = [
     "Catalogue",
+    "Choice",
     "Facts",
     "Page",
     "banner",
     "beat_schedule",
     "categories",
+    "choose_variant",
     "erase_visitor",
     "rank",
+    "record_goal",
     "record_refund",
     "record_sale",
     "script_tag",
@@ -86,6 +90,24 @@ def banner(request: HttpRequest) -> SafeString:
     except Exception:
         log.exception("The banner is left out")
         return SafeString("")
+
+
+def choose_variant(request: HttpRequest, key: str) -> Choice:
+    """The visitor's variant of an experiment. Branch on its `name`, and put its `marker` where they will see it.
+
+    Outside a running experiment it is the kept winner or else the first variant, and "" for an unknown key.
+    """
+    try:
+        return hooks.choose(visit_of(request), live.current(time.time()).plan.experiments, key)
+    except Exception:
+        log.exception("No variant could be chosen")
+        return Choice()
+
+
+def record_goal(visitor: Visitor, name: str) -> bool:
+    """Says that the visitor did something, such as "sign-up", that an experiment may have as its goal."""
+    now = time.time()
+    return _guarded(lambda: hooks.record_goal(_number(visitor), name, live.current(now).plan.experiments, now))
 
 
 def script_tag() -> SafeString:

@@ -1,44 +1,91 @@
-"""Where serving, tracking and the refresh meet experiments."""
+"""Where serving, tracking and the refresh meet experiments. What a page does not need is imported late."""
 
 from typing import Any
 
+from ranker.experiments import events
+from ranker.experiments.assignment import Choice, Roster, Trial
+from ranker.experiments.events import prune, record_exposure, record_goal
+from ranker.experiments.events import recount as sales_changed
 from ranker.tracking.visit import Visit
 
+__all__ = [
+    "Choice",
+    "banner",
+    "choose",
+    "describe",
+    "erase",
+    "load",
+    "manual_order",
+    "order_for",
+    "prune",
+    "record_exposure",
+    "record_goal",
+    "refresh",
+    "sales_changed",
+]
 
-def describe() -> Any:
-    """JSON for the plan."""
-    return None
+load = Roster
 
 
-def load(data: Any) -> Any:
-    """What a web process keeps in memory, from the JSON."""
-    return data
-
-
-def order_for(visit: Visit, experiments: Any, default: int) -> tuple[int, str]:
+def order_for(visit: Visit, roster: Roster, default: int) -> tuple[int, str]:
     """The visitor's order (a place in `rank.ORDERS`, or negative for a manual list), and its exposure token."""
-    return default, ""
+    trial, variant, token = _in_place(visit, roster, "ranking")
+    # Whoever is left out of a holdout gets the shop's usual order, not the held-back one.
+    if trial is None or (trial.period is not None and not visit.consent and not roster.previewed(visit)):
+        return default, ""
+    return trial.variants[variant]["order"], token
 
 
-def manual_order(experiments: Any, order: int) -> tuple[int, ...]:
-    return ()
+def manual_order(roster: Roster, order: int) -> tuple[int, ...]:
+    return roster.manual_orders.get(order, ())
 
 
-def banner(visit: Visit, experiments: Any) -> str:
-    return ""
+def banner(visit: Visit, roster: Roster) -> str:
+    trial, variant, token = _in_place(visit, roster, "banner")
+    if trial is None:
+        return ""
+    html = trial.variants[variant]["html"]
+    if not token:
+        return html
+    if trial.all_have_banners:
+        return f'<div data-endcap-exposure="{token}">{html}</div>'
+    # Against no banner at all, every variant is counted by the same empty marker, or the split would be unfair.
+    return f'<div data-endcap-exposure="{token}"></div>{html}'
 
 
-def record_exposure(visitor_id: str, token: str, seconds: float | None, now: float) -> None:
-    """Raises `Refused` or `BadSignature` for a token that does not count."""
+def choose(visit: Visit, roster: Roster, key: str) -> Choice:
+    trial = roster.by_key.get(key)
+    if trial is None:
+        return Choice()
+    preview = roster.previewed(visit)
+    variant, token = (preview[1], "") if preview and preview[0] is trial else roster.assign(visit, trial)
+    return Choice(trial.variants[variant]["name"], token)
+
+
+def describe() -> dict[str, Any]:
+    from ranker.experiments.publishing import describe
+
+    return describe()
 
 
 def refresh(now: float) -> None:
-    pass
+    from ranker.experiments.refresh import refresh
+
+    refresh(now)
 
 
 def erase(visitor: int) -> None:
-    pass
+    from ranker.experiments.fold import fold
+
+    # Folding first lets the totals keep what the visitor did.
+    fold()
+    events.erase(visitor)
 
 
-def prune(before_day: int) -> None:
-    pass
+def _in_place(visit: Visit, roster: Roster, kind: str) -> tuple[Trial | None, int, str]:
+    """The experiment that has the homepage's banner or its order, with the visitor's variant and token."""
+    preview = roster.previewed(visit)
+    if preview and preview[0].kind == kind:
+        return *preview, ""
+    trial = roster.by_kind.get(kind)
+    return (trial, *roster.assign(visit, trial)) if trial else (None, 0, "")

@@ -14,6 +14,7 @@ import numpy as np
 
 from ranker.conf import conf
 from ranker.db import chunks, execute_rows
+from ranker.experiments import hooks
 from ranker.learning.ledger import Ledger
 from ranker.learning.page_views import PageViews
 from ranker.models import PageView, Refund, Sale
@@ -63,6 +64,7 @@ def fold_sales(evidence: Evidence, ledger: Ledger, changed_views: dict[int, floa
     for sign, side in ((-1, [old for old, _ in pairs]), (1, [new for _, new in pairs])):
         _count(evidence, ledger, side, sign)
     _mark([new for _, new in pairs])
+    hooks.sales_changed({new.visitor for _, new in pairs if new.visitor is not None})
     Refund.objects.filter(id__in=refunds).update(pending=False)
     return size
 

@@ -39,9 +39,9 @@ def erase(visitor: int) -> None:
     fold()
     with transaction.atomic():
         Learning.lock()
+        hooks.erase(visitor)  # while their sales are still theirs
         PageView.objects.filter(visitor=visitor).delete()
         _unlink(Sale.objects.filter(visitor=visitor))
-        hooks.erase(visitor)
 
 
 def _delete_some(rows: QuerySet[Any]) -> None:

@@ -9,8 +9,6 @@ from django.db.models import Q
 from ranker.models.events import PENDING
 from ranker.models.merchandising import MAX_WINDOW_DAYS, MAX_WORTH
 
-MAX_VARIANTS = 20
-
 
 def new_salt() -> int:
     return secrets.randbits(63)

@@ -65,7 +65,7 @@ def diagnose(draws: Floats) -> Convergence:
     overall = covariance[0] + means.var(axis=0, ddof=1)
     total = length * halves.shape[1]
     if not (within > 0).all():
-        return Convergence(0.0, float("inf"), total)
+        return Convergence(0.0, 99.0, total)  # no chain moved at all
     correlation = 1 - (within - covariance) / overall
     pairs = correlation[0 : length - 1 : 2] + correlation[1:length:2]
     steps_per_draw = 2 * np.minimum.accumulate(np.maximum(pairs, 0)).sum(axis=0) - 1

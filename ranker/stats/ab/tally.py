@@ -7,6 +7,8 @@ from numpy.typing import ArrayLike
 
 from ranker.stats.types import Floats
 
+MAX_VARIANTS = 20
+
 
 @dataclass(frozen=True)
 class Tally:
