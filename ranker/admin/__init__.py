@@ -1,5 +1,6 @@
 """The merchandiser's workbench. A host adds `RankingAdminMixin` to its own product admin, if it has one."""
 
 from ranker.admin.mixin import RankingAdminMixin
+from ranker.experiments import admin as _experiments  # noqa: F401 (registers its pages)
 
 __all__ = ["RankingAdminMixin"]

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.text import slugify
 
@@ -62,6 +63,13 @@ def edited(experiment: Experiment) -> None:
     """Applies new shares, priors or a new window now, without waiting for a refresh."""
     with _changing(experiment, "edited", *Status):
         pass
+
+
+@transaction.atomic
+def delete(experiments: QuerySet[Experiment]) -> None:
+    Learning.lock()
+    experiments.delete()
+    publish_on_commit()
 
 
 @transaction.atomic

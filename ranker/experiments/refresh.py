@@ -43,14 +43,14 @@ def update(experiment: Experiment, now: float) -> None:
         Experiment.objects.filter(id=experiment.id).update(visitors=visitors, verdict=verdict)
 
 
-def next_shares(experiment: Experiment, tally: Tally | None = None) -> Floats:
+def next_shares(experiment: Experiment, tally: Tally | None = None, rng: np.random.Generator | None = None) -> Floats:
     shares = np.array([variant.share for variant in experiment.variants.all()], float)
     if experiment.allocation == Experiment.Allocation.FIXED:
         return shares / shares.sum()
     priors = periods.priors_of(experiment)
     if tally is None and priors is None:
         return np.full(len(shares), 1 / len(shares))
-    return thompson_shares(tally or Tally.of(0 * shares, 0 * shares), priors, np.random.default_rng())
+    return thompson_shares(tally or Tally.of(0 * shares, 0 * shares), priors, np.random.default_rng(rng))
 
 
 def _period_is_over(experiment: Experiment, study: Study, now: float) -> bool:
