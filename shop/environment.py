@@ -1,10 +1,12 @@
 """Typed readers for the environment variables that shop.settings uses."""
 
 import os
+import re
 import tempfile
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
+from zoneinfo import ZoneInfo
 
 import dj_database_url
 from django.core.exceptions import ImproperlyConfigured
@@ -27,6 +29,21 @@ def number(name: str, default: int, least: int = 1) -> int:
     if not value.isdecimal() or int(value) < least:
         raise ImproperlyConfigured(f"{name} must be a whole number of at least {least}, not {value!r}.")
     return int(value)
+
+
+def currency(name: str, default: str) -> str:
+    value = text(name, default).upper()
+    if not re.fullmatch("[A-Z]{3}", value):
+        raise ImproperlyConfigured(f"{name} must be a three-letter code such as EUR, not {value!r}.")
+    return value
+
+
+def time_zone(name: str, default: str) -> str:
+    value = text(name, default)
+    try:
+        return ZoneInfo(value).key
+    except (KeyError, ValueError, OSError) as error:
+        raise ImproperlyConfigured(f"{name} must be a zone such as Europe/Paris, not {value!r}.") from error
 
 
 def words(name: str) -> list[str]:
@@ -55,7 +72,11 @@ def stored_key(path: Path, length: int = 64) -> str:
 def database(url: str, default_file: Path) -> dict[str, Any]:
     config: dict[str, Any] = {"ENGINE": "django.db.backends.sqlite3", "NAME": str(default_file)}
     if url:
-        config = dict(dj_database_url.parse(url))
+        try:
+            config = dict(dj_database_url.parse(url))
+        except ValueError:
+            # The address is not repeated, as it may hold a password.
+            raise ImproperlyConfigured("DATABASE_URL must look like postgres://user:password@host/name.") from None
     if config["ENGINE"].endswith("sqlite3"):
         # IMMEDIATE makes a second writer wait its turn; otherwise it fails with "database is locked".
         options = {"transaction_mode": "IMMEDIATE", "timeout": 30, "init_command": "PRAGMA journal_mode=WAL"}

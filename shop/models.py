@@ -9,15 +9,14 @@ from typing import Any, NamedTuple
 from django.conf import settings
 from django.core.validators import MinValueValidator, RegexValidator
 from django.db import models
-from django.urls import reverse
 from django.utils import timezone
 from django.utils.functional import cached_property
 
 from shop.money import money
 
 # A web address or a path on this site. Anything else, such as `javascript:`, is never put in a page.
-PICTURE_ADDRESS = r"(?i)^(https?://|/)\S"
-picture_address = RegexValidator(PICTURE_ADDRESS, "Enter an address that starts with https://, http:// or /.")
+PICTURE_ADDRESS = re.compile(r"(?i)^(https?://|/)\S")
+picture_address = RegexValidator(PICTURE_ADDRESS.pattern, "Enter an address that starts with https://, http:// or /.")
 
 
 def amount_field(**options: Any) -> Any:
@@ -54,6 +53,9 @@ class ProductQuerySet(models.QuerySet["Product"]):
         # Prefetching into a list is several times cheaper than building a queryset for each product.
         return self.prefetch_related(models.Prefetch("variants", to_attr="options"))
 
+    def holds_demo(self) -> bool:
+        return self.filter(simulated=True).exists()
+
 
 class Product(Stocked):
     """One card. If it has variants, their prices and stock apply in place of its own."""
@@ -81,9 +83,10 @@ class Product(Stocked):
     def get_absolute_url(self) -> str:
         return self.url
 
-    @cached_property
+    @property
     def url(self) -> str:
-        return reverse("product", args=[self.pk])
+        # `reverse` would take a quarter of the time that a card needs.
+        return f"/products/{self.pk}/"
 
     @cached_property
     def options(self) -> list["Variant"]:
@@ -99,7 +102,7 @@ class Product(Stocked):
     @property
     def picture(self) -> str:
         """The image's address if it is safe to show. Bulk writes skip the field's validator."""
-        return self.image if re.match(PICTURE_ADDRESS, self.image) else ""
+        return self.image if PICTURE_ADDRESS.match(self.image) else ""
 
 
 class Variant(Stocked):
@@ -194,3 +197,14 @@ class Refund(models.Model):
 
     def __str__(self) -> str:
         return f"Refund of {self.amount}"
+
+
+class LoginAttempt(models.Model):
+    """A recent login that has not succeeded. The username and the address are kept only as keyed hashes."""
+
+    at = models.DateTimeField(default=timezone.now, db_index=True)
+    username = models.CharField(max_length=64, db_index=True)
+    address = models.CharField(max_length=64, db_index=True)
+
+    def __str__(self) -> str:
+        return f"Login attempt at {self.at}"

@@ -1,8 +1,8 @@
-"""What surrounds every page: the category menu and the demo's label. Both come from memory."""
+"""What surrounds every page: the category menu and the demo's label."""
 
 import heapq
 from collections.abc import Mapping
-from functools import cache
+from contextlib import suppress
 from typing import NamedTuple
 
 from django.db import Error
@@ -26,16 +26,10 @@ def navigation() -> Navigation:
     global _latest
     counts = api.categories()
     if _latest[0] is not counts:
-        largest = heapq.nsmallest(MENU_SIZE, filter(None, counts), key=lambda name: (-counts[name], name))
-        menu = tuple(sorted(largest, key=str.casefold))
-        try:
-            _latest = counts, Navigation(menu, is_demo())
-        except Error:
-            # Listings outlive the database.
-            return Navigation(menu, False)
+        largest = heapq.nsmallest(MENU_SIZE, counts, key=lambda name: (-counts[name], name))
+        simulated = _latest[1].simulated
+        # Listings outlive the database.
+        with suppress(Error):
+            simulated = Product.objects.holds_demo()
+        _latest = counts, Navigation(tuple(sorted(largest, key=str.casefold)), simulated)
     return _latest[1]
-
-
-@cache
-def is_demo() -> bool:
-    return Product.objects.filter(simulated=True).exists()

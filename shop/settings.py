@@ -8,8 +8,8 @@ PACKAGE = Path(__file__).resolve().parent
 ENDCAP_HOME = env.folder(Path(env.text("ENDCAP_HOME", "var")).expanduser().resolve())
 
 SHOP_NAME = env.text("ENDCAP_SHOP_NAME", "Endcap")
-SHOP_CURRENCY = env.text("ENDCAP_CURRENCY", "USD").upper()
-TIME_ZONE = env.text("ENDCAP_TIME_ZONE", "UTC")
+SHOP_CURRENCY = env.currency("ENDCAP_CURRENCY", "USD")
+TIME_ZONE = env.time_zone("ENDCAP_TIME_ZONE", "UTC")
 USE_I18N = False
 
 ENDCAP_PRODUCT_MODEL = "shop.Product"
@@ -28,8 +28,8 @@ if env.flag("ENDCAP_HTTPS"):
 DATABASES = {"default": env.database(env.text("DATABASE_URL"), ENDCAP_HOME / "endcap.sqlite3")}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
-CELERY_BROKER_URL = env.text("CELERY_BROKER_URL", "filesystem://")
-if CELERY_BROKER_URL == "filesystem://":
+CELERY_BROKER_URL = env.text("CELERY_BROKER_URL", "filesystem://localhost")
+if CELERY_BROKER_URL.startswith("filesystem:"):
     _broker = env.folder(ENDCAP_HOME / "broker")
     _queue = str(env.folder(_broker / "queue"))
     CELERY_BROKER_TRANSPORT = "shop.broker:Transport"
@@ -69,6 +69,8 @@ MIDDLEWARE = [
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "ranker.middleware.EndcapMiddleware",
 ]
+# Only admin has messages, and this storage costs other pages the least.
+MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"
 ROOT_URLCONF = "shop.urls"
 WSGI_APPLICATION = "shop.wsgi.application"
 TEMPLATES = [

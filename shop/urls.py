@@ -6,6 +6,7 @@ from shop.views import buying, listings
 
 urlpatterns = [
     path("", listings.listing, name="home"),
+    path("api/", include("ranker.headless.urls")),
     path("", include("ranker.urls")),
     path("category/<path:category>/", listings.listing, name="category"),
     path("products/<int:pk>/", buying.product, name="product"),

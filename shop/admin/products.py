@@ -11,6 +11,7 @@ from django.urls import URLPattern
 from django.utils.html import format_html
 
 from ranker import api
+from ranker.admin import RankingAdminMixin
 from shop.importing.admin import import_url
 from shop.models import Product, Variant
 from shop.orders import lock_stock
@@ -45,7 +46,7 @@ class VariantInline(admin.TabularInline):
 
 
 @admin.register(Product)
-class ProductAdmin(admin.ModelAdmin):
+class ProductAdmin(RankingAdminMixin, admin.ModelAdmin):
     form = StockForm
     inlines = [VariantInline]
     list_display = ["thumbnail", "name", "sku", "category", "shown_price", "units", "published"]

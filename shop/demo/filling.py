@@ -16,14 +16,10 @@ HISTORY_VISITORS = 20_000
 USERNAMES = ("admin", "demo-admin")
 
 
-def holds_demo() -> bool:
-    return Product.objects.filter(simulated=True).exists()
-
-
 def holds_real_shop() -> bool:
     if Product._meta.db_table not in connection.introspection.table_names():
         return False
-    return not holds_demo() and (Product.objects.exists() or Order.objects.exists())
+    return not Product.objects.holds_demo() and (Product.objects.exists() or Order.objects.exists())
 
 
 @transaction.atomic

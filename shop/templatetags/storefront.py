@@ -27,4 +27,6 @@ def basket_badge(request: HttpRequest | str) -> SafeString:
 
 @register.filter
 def category_url(name: str) -> str:
-    return reverse("category", args=[name])
+    # Spacing does not tell categories apart. A path cannot hold a line break, and browsers drop a bare "..".
+    plain = " ".join(name.split())
+    return reverse("category", args=[plain if plain.strip(".") else f"{plain} "])

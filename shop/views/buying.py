@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import cache_control, never_cache
@@ -45,18 +44,16 @@ def basket(request: HttpRequest) -> HttpResponse:
     if request.method == "POST":
         form = QuantityForm(request.POST)
         if not form.is_valid():
-            messages.error(request, first_error(form))
-            return redirect("basket")
+            return _basket_page(request, basket, first_error(form))
         basket.set_units(form.cleaned_data["item"], form.cleaned_data["quantity"])
         return basket.save(redirect("basket"))
-    orders = Order.objects.filter(owner=basket.owner)[:RECENT_ORDERS]
-    return render(request, "shop/basket.html", _summary(basket.lines()) | {"orders": orders, "max_units": MAX_UNITS})
+    return _basket_page(request, basket)
 
 
 @page_with_form
 @never_cache
 def checkout(request: HttpRequest) -> HttpResponse:
-    basket, form = Basket.of(request), CheckoutForm()
+    basket, form, error = Basket.of(request), CheckoutForm(), ""
     if request.method == "POST":
         sent_before = Order.objects.filter(owner=basket.owner, basket_key=_posted_key(request)).first()
         if sent_before:
@@ -66,14 +63,15 @@ def checkout(request: HttpRequest) -> HttpResponse:
             try:
                 order = place_order(request, basket, request.POST.get("quote", ""), form.cleaned_data)
             except OrderError as refusal:
-                messages.error(request, str(refusal))
+                error = str(refusal)
             else:
                 return _show_order(order, basket)
     lines = basket.lines()
     summary = _summary(lines)
     if not lines or summary["blocked"]:
-        return redirect("basket")
-    return render(request, "shop/checkout.html", summary | {"form": form, "key": basket.key, "quote": quote_of(lines)})
+        return _basket_page(request, basket, error) if error else redirect("basket")
+    context = {"form": form, "error": error, "key": basket.key, "quote": quote_of(lines)}
+    return render(request, "shop/checkout.html", summary | context)
 
 
 @require_safe
@@ -81,6 +79,12 @@ def checkout(request: HttpRequest) -> HttpResponse:
 def order(request: HttpRequest, reference: str) -> HttpResponse:
     own_orders = Order.objects.filter(owner=Basket.of(request).owner).prefetch_related("lines__refunds")
     return render(request, "shop/order.html", {"order": get_object_or_404(own_orders, reference=reference)})
+
+
+def _basket_page(request: HttpRequest, basket: Basket, error: str = "") -> HttpResponse:
+    orders = Order.objects.filter(owner=basket.owner)[:RECENT_ORDERS]
+    context = {"error": error, "orders": orders, "max_units": MAX_UNITS}
+    return render(request, "shop/basket.html", _summary(basket.lines()) | context)
 
 
 def _posted_key(request: HttpRequest) -> str:

@@ -5,6 +5,7 @@ once for each category and menu, and cut at its gaps. A request only fills the g
 """
 
 import secrets
+from collections.abc import Iterable
 from functools import lru_cache
 
 from django.http import Http404, HttpRequest, HttpResponse
@@ -21,10 +22,13 @@ GAPS = ("badge", "banner", "attributes", "cards", "place", "cursor")
 
 @require_safe
 def listing(request: HttpRequest, category: str | None = None) -> HttpResponse:
-    if category is not None and not api.categories().get(category):
-        raise Http404("Nothing is on sale in this category.")
+    # With no categories known, the ranker may be failing, and its fallback decides.
+    if category is not None and (known := api.categories()) and category not in known:
+        category = _proper_spelling(category, known)
     cursor = request.GET.get("cursor") if request.META.get("QUERY_STRING") else None
     page = api.rank(request, category=category, cursor=cursor)
+    if category is not None and not page.keys and not page.first_slot:
+        raise Http404
     later = page.first_slot > 0
     start, rest = _shell(category, navigation(), later, page.restarted, bool(page.keys), bool(page.next_cursor))
     fillings = {
@@ -39,6 +43,15 @@ def listing(request: HttpRequest, category: str | None = None) -> HttpResponse:
     for gap, text in rest:
         parts += fillings[gap], text
     return HttpResponse(b"".join(parts))
+
+
+def _proper_spelling(category: str, known: Iterable[str]) -> str:
+    """The ranker treats "Shoes" and "shoes " as one category, and knows it by one of them."""
+    words = category.casefold().split()
+    for name in known:
+        if name.casefold().split() == words:
+            return name
+    raise Http404
 
 
 @lru_cache(maxsize=1024)
@@ -64,5 +77,5 @@ def _shell(
 
 @require_safe
 def categories(request: HttpRequest) -> HttpResponse:
-    counts = [(name, count) for name, count in api.categories().items() if name and count]
-    return render(request, "shop/categories.html", {"counts": sorted(counts, key=lambda row: row[0].casefold())})
+    counts = sorted(api.categories().items(), key=lambda row: row[0].casefold())
+    return render(request, "shop/categories.html", {"counts": counts})

@@ -5,6 +5,7 @@ from django.core.management import CommandError, CommandParser, call_command
 from shop import environment
 from shop.demo import filling
 from shop.management.commands import serve
+from shop.models import Product
 
 REFRESH_SECONDS = "5"
 
@@ -25,7 +26,7 @@ class Command(serve.Command):
                 "or point ENDCAP_HOME (and DATABASE_URL, if it is set) at somewhere empty."
             )
         call_command("migrate", interactive=False, verbosity=0)
-        if not filling.holds_demo():
+        if not Product.objects.holds_demo():
             self.stdout.write(f"Making {options['products']:,} products and two weeks of simulated shoppers...")
             self.stdout.flush()
             filling.fill(options["products"])
