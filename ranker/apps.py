@@ -7,6 +7,7 @@ class RankerConfig(AppConfig):
     default_auto_field = "django.db.models.BigAutoField"
 
     def ready(self) -> None:
-        from ranker import signals
+        from ranker import checks, signals
 
+        checks.register()
         signals.connect(self)

@@ -10,6 +10,7 @@ from ranker.stats.types import ATTRIBUTION_DAYS, FIRST_PAGE
 
 # The cards seen on a page are the bits of one signed 64-bit column.
 MAX_PAGE_SIZE = 63
+MAX_WITHIN = 200  # products that one address may name
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,7 @@ class Conf:
     retention_days: int = 30  # raw page views, and the link from a sale to its visitor
     cookie_days: int = 180
     new_visitors_per_hour: int = 600  # for one address, in one web process
+    cors_origins: Sequence[str] = ()  # whose pages may call the JSON API
     # X-Forwarded-For is believed only as far as it was written by these.
     trusted_proxies: Sequence[str] = ("127.0.0.0/8", "10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16", "::1", "fc00::/7")
 

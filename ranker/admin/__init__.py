@@ -2,5 +2,6 @@
 
 from ranker.admin.mixin import RankingAdminMixin
 from ranker.experiments import admin as _experiments  # noqa: F401 (registers its pages)
+from ranker.headless import admin as _keys  # noqa: F401
 
 __all__ = ["RankingAdminMixin"]

@@ -1,30 +1,101 @@
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
+from urllib.parse import urlencode
 
 from django import template
-from django.template import RequestContext
+from django.core.exceptions import ImproperlyConfigured
+from django.http import HttpRequest
+from django.template.base import Node, Parser, Token
+from django.urls import NoReverseMatch, reverse
+from django.utils.html import format_html
+from django.utils.safestring import SafeString
 
 from ranker import api
+from ranker.catalogue.host import key_of
+from ranker.conf import MAX_WITHIN
 
 register = template.Library()
 
 
 @register.simple_tag(takes_context=True)
 def rank(
-    context: RequestContext, category: str | None = None, within: Iterable[Any] | None = None, size: int | None = None
+    context: template.Context,
+    category: object = None,
+    within: Iterable[Any] | None = None,
+    size: int | str | None = None,
+    more: bool = True,
 ) -> api.Page:
-    """`{% rank as page %}`, for a template that lays out its own list."""
-    request = context.request
-    return api.rank(request, category=category, within=within, cursor=request.GET.get("cursor"), size=size)
+    """`{% rank as page %}`, for a template that lays out its own list. With `more=False` it has one page only."""
+    request = _request(context)
+    cursor = request.GET.get("cursor") if more else None
+    name = str(category) if category else None
+    page = api.rank(request, category=name, within=within, cursor=cursor, size=int(size) if size else None)
+    if not more:
+        # The address has room for one cursor, which belongs to the page's main list.
+        page.cursor, page.next_cursor = "", None
+    return page
 
 
 @register.inclusion_tag("ranker/grid.html", takes_context=True)
-def ranked_products(context: RequestContext, css_class: str = "", **listing: Any) -> dict[str, Any]:
+def ranked_products(context: template.Context, css_class: str = "", **listing: Any) -> dict[str, Any]:
     """The cards, a link to the next page and the tracking script."""
-    page = rank(context, **listing)
-    return {"page": page, "css_class": css_class, "request": context.request}
+    return {"page": rank(context, **listing), "css_class": css_class, "query": _request(context).GET}
+
+
+@register.simple_tag
+def fetched_products(
+    category: object = None,
+    within: Iterable[Any] | None = None,
+    size: int | str | None = None,
+    more: bool = True,
+    css_class: str = "",
+) -> str:
+    """A place that the browser fills with the visitor's own cards, so that the page around it can be cached."""
+    keys = [] if within is None else [key_of(product) for product in within]
+    if within is not None and not keys:
+        return ""
+    if len(keys) > MAX_WITHIN:
+        raise ValueError(f"A fetched list can be within {MAX_WITHIN} products, not {len(keys):,}. Use a category.")
+    try:
+        url = reverse("endcap-api:grid")
+    except NoReverseMatch:
+        message = '{% fetched_products %} needs path("api/", include("ranker.headless.urls")) in urlpatterns.'
+        raise ImproperlyConfigured(message) from None
+    query = {"category": str(category or ""), "size": size, "product": keys}
+    return format_html(
+        '<div data-endcap-grid="{}?{}" data-endcap-class="{}"{}></div>{}',
+        url,
+        urlencode({name: value for name, value in query.items() if value}, doseq=True),
+        css_class,
+        SafeString("" if more else ' data-endcap-more="false"'),
+        api.script_tag(),
+    )
 
 
 @register.simple_tag
 def endcap_script() -> str:
     return api.script_tag()
+
+
+def _request(context: template.Context) -> HttpRequest:
+    request = getattr(context, "request", None) or context.get("request")
+    if request is None:
+        raise ImproperlyConfigured("A ranked list needs the request: use render(request, ...), not render_to_string.")
+    return request
+
+
+def _never_cached(compile_tag: Callable[[Parser, Token], Node]) -> Callable[[Parser, Token], Node]:
+    """`{% cache %}` would give the first visitor's order, token and cards to everyone."""
+
+    def checked(parser: Parser, token: Token) -> Node:
+        if any(command == "cache" for command, _ in parser.command_stack):
+            raise template.TemplateSyntaxError(
+                "A ranked list is for one visitor. Move it out of {% cache %}, or use {% fetched_products %}."
+            )
+        return compile_tag(parser, token)
+
+    return checked
+
+
+for _name in ("rank", "ranked_products"):
+    register.tag(_name, _never_cached(register.tags[_name]))

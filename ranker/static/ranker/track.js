@@ -2,15 +2,51 @@
 // Every report of a page view is complete, so a lost or repeated one does no harm.
 (() => {
   "use strict";
+  if (window.Endcap) return; // each list on a page may bring the script
   const SEEN_MS = 1000; // half of a card, for this long, in a visible tab
   const REPORT_MS = 5000;
   const IDLE_MS = 60000;
-  const url = document.currentScript.dataset.endcapUrl;
+  const MAX_EVENTS = 50; // in one report
+  // On a Django page the server keeps the visitor's id. With `data-endcap-api`, this script keeps it.
+  const options = document.currentScript.dataset;
+  const api = options.endcapApi && new URL(options.endcapApi.replace(/\/?$/, "/"), location.href);
+  const url = api ? new URL("events", api) : options.endcapUrl;
+  const credentials = api ? "omit" : "same-origin";
+  const VISITOR = "endcap_visitor";
+  const MEMO = "endcap_memo";
+  let consented = options.endcapConsent !== "wait";
+
+  function cookie(name) {
+    return decodeURIComponent(document.cookie.match(`(?:^|; )${name}=([^;]*)`)?.[1] ?? "");
+  }
+  function keep(name, value) {
+    const seconds = value ? (options.endcapCookieDays ?? 180) * 86400 : 0;
+    const secure = location.protocol === "https:" ? "; Secure" : "";
+    document.cookie = `${name}=${encodeURIComponent(value)}; Max-Age=${seconds}; Path=/; SameSite=Lax${secure}`;
+  }
+
+  // Null without consent, and where cookies are blocked: someone who cannot be known again could never convert.
+  function visitor() {
+    if (!api || !consented || navigator.globalPrivacyControl) return null;
+    const known = () => cookie(VISITOR).match(/^[0-9a-f]{32}$/)?.[0] ?? null;
+    if (!known()) {
+      const bytes = crypto.getRandomValues(new Uint8Array(16));
+      keep(VISITOR, Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join(""));
+    }
+    return known();
+  }
+
+  function consent(given) {
+    consented = Boolean(given);
+    if (consented) return;
+    reports.clear();
+    if (api) [VISITOR, MEMO].forEach((name) => keep(name, ""));
+  }
 
   const reports = new Set();
   const targets = new WeakMap(); // element -> what to call when it has been seen
   const onScreen = new Map(); // element -> its timer
-  const watched = new WeakSet();
+  const watched = new WeakMap(); // list or banner -> the controller that stops watching it
   const isVisible = () => document.visibilityState === "visible" && !document.prerendering;
 
   // Active time runs while the tab is visible and the visitor has stirred within a minute.
@@ -33,7 +69,7 @@
     const seen = () => {
       observer.unobserve(element);
       onScreen.delete(element);
-      targets.get(element).forEach((mark) => mark());
+      targets.get(element)?.forEach((mark) => mark());
     };
     onScreen.set(element, isVisible() ? setTimeout(seen, SEEN_MS) : null);
   }
@@ -50,14 +86,21 @@
     },
     { threshold: 0.5 },
   );
-  function whenSeen(element, mark) {
+  function whenSeen(element, mark, signal) {
     targets.set(element, [...(targets.get(element) || []), mark]);
     observer.observe(element);
+    signal.addEventListener("abort", () => {
+      clearTimeout(onScreen.get(element));
+      onScreen.delete(element);
+      targets.delete(element);
+      observer.unobserve(element);
+    });
   }
 
-  function newReport(event) {
+  function newReport(event, signal) {
     const report = { event, started: activeTime(), stopped: null, news: false, sentMs: null };
-    reports.add(report);
+    if (consented) reports.add(report);
+    signal.addEventListener("abort", () => reports.delete(report));
     return report;
   }
   function add(report, list, place) {
@@ -79,58 +122,120 @@
       report.event.seconds = Math.round(ms / 10) / 100;
       due.push(report);
     }
-    if (!due.length) return;
-    const body = JSON.stringify({ events: due.map((report) => report.event) });
-    const retry = () => due.forEach((report) => (report.news = true));
-    fetch(url, { method: "POST", body, keepalive: true }).then((reply) => reply.status >= 500 && retry(), retry);
+    while (due.length) post(due.splice(0, MAX_EVENTS));
   }
 
-  function watchExposure(element, parts) {
-    const report = newReport({ exposure: element.dataset.endcapExposure });
+  // As plain text, which needs no preflight on another origin.
+  function post(batch) {
+    const body = JSON.stringify({ visitor: visitor() ?? undefined, events: batch.map((report) => report.event) });
+    const retry = () => batch.forEach((report) => (report.news = true));
+    const answered = (reply) => reply.status >= 500 && retry();
+    fetch(url, { method: "POST", body, credentials, keepalive: true }).then(answered, retry);
+  }
+
+  function watchExposure(element, exposure, parts, signal) {
+    const report = newReport({ exposure }, signal);
     const mark = () => (report.news ||= report.sentMs === null);
-    parts.forEach((part) => whenSeen(part, mark));
-    element.addEventListener("click", mark, true);
+    parts.forEach((part) => whenSeen(part, mark, signal));
+    element.addEventListener("click", mark, { capture: true, signal });
   }
 
-  function watchGrid(grid) {
+  function watchGrid(grid, { size, token, exposure }, signal) {
     const cards = [...grid.children].filter((child) => !child.matches("script, style, template"));
-    if (cards.length !== Number(grid.dataset.endcapCards)) {
+    if (cards.length !== size) {
       console.warn("Endcap is not tracking this list: each product must be exactly one child element.", grid);
       return;
     }
-    if (grid.dataset.endcapExposure) watchExposure(grid, cards);
-    if (!grid.dataset.endcapToken) return;
-    const report = newReport({ token: grid.dataset.endcapToken, seen: [], clicked: [] });
+    if (exposure) watchExposure(grid, exposure, cards, signal);
+    if (!token) return;
+    const report = newReport({ token, seen: [], clicked: [] }, signal);
     cards.forEach((card, place) => {
-      whenSeen(card, () => add(report, report.event.seen, place));
+      whenSeen(card, () => add(report, report.event.seen, place), signal);
       const clicked = (event) => {
         if (event.button < 2 && event.target.closest("a, button")) add(report, report.event.clicked, place);
       };
-      card.addEventListener("click", clicked, true);
-      card.addEventListener("auxclick", clicked, true);
+      for (const name of ["click", "auxclick"]) card.addEventListener(name, clicked, { capture: true, signal });
     });
   }
 
-  // Back usually shows the stored page. If the browser fetched a new draw instead, ask for the one it left.
-  function keepOrder(cursor) {
-    const left = history.state?.endcap;
-    if (left && left !== cursor && performance.getEntriesByType("navigation")[0]?.type === "back_forward") {
-      const address = new URL(location.href);
-      address.searchParams.set("cursor", left);
-      location.replace(address);
-      return true;
+  // Front-end frameworks reuse their elements for the next page, so what was watched there is reported and let go.
+  function restart(element) {
+    if (watched.has(element)) {
+      send(true);
+      watched.get(element).abort();
     }
+    watched.set(element, new AbortController());
+    return watched.get(element).signal;
+  }
+
+  // Call it once `list` has one child for each product of `page`, which `/rank` gave.
+  function track(list, page) {
+    watchGrid(list, { ...page, size: page.products.length }, restart(list));
+  }
+
+  // A page of `/rank` for this visitor. `query` may have category, size, cursor, and lists for sku and product.
+  async function rank(query = {}) {
+    const address = new URL("rank", api);
+    for (const [name, values] of Object.entries(query)) {
+      for (const value of [values ?? []].flat()) address.searchParams.append(name, value);
+    }
+    const page = await (await ask(address)).json();
+    remember(page.memo);
+    return page;
+  }
+
+  async function ask(address) {
+    const id = api ? visitor() : consented && "cookie";
+    if (id) address.searchParams.set("visitor", id);
+    if (id && api && cookie(MEMO)) address.searchParams.set("memo", cookie(MEMO));
+    const reply = await fetch(address, { credentials });
+    if (!reply.ok) throw new Error(`Endcap answered ${reply.status}: ${await reply.text()}`);
+    return reply;
+  }
+
+  function remember(memo) {
+    if (memo && visitor() && memo !== cookie(MEMO)) keep(MEMO, memo);
+  }
+
+  // Back usually shows the stored page. If the browser loads it anew instead, this names the draw that was left.
+  function leftCursor() {
+    return performance.getEntriesByType("navigation")[0]?.type === "back_forward" ? history.state?.endcap : null;
+  }
+  function noteCursor(cursor) {
     history.replaceState({ ...history.state, endcap: cursor }, "");
-    return false;
+  }
+  function withCursor(cursor) {
+    const address = new URL(location.href);
+    address.searchParams.set("cursor", cursor);
+    return address;
+  }
+
+  // Fills a place in a cached page with the visitor's own cards. If that fails, what the place holds stays.
+  async function fill(place) {
+    const address = new URL(place.dataset.endcapGrid, location.href);
+    const paged = place.dataset.endcapMore !== "false";
+    const cursor = paged && (leftCursor() || new URL(location.href).searchParams.get("cursor"));
+    if (cursor) address.searchParams.set("cursor", cursor);
+    place.innerHTML = await (await ask(address)).text();
+    const grid = place.querySelector("[data-endcap-cards]");
+    grid.className = place.dataset.endcapClass || grid.className;
+    remember(grid.dataset.endcapMemo);
+    if (paged && grid.dataset.endcapCursor) noteCursor(grid.dataset.endcapCursor);
+    const next = place.querySelector(".endcap-more a");
+    if (next && paged) next.href = withCursor(new URL(next.href).searchParams.get("cursor"));
+    else next?.closest(".endcap-more").remove();
+    watch(place);
   }
 
   // Call it again after adding a list or a banner to the page.
   function watch(root = document) {
-    for (const element of root.querySelectorAll("[data-endcap-cards], [data-endcap-exposure]")) {
+    for (const element of root.querySelectorAll("[data-endcap-cards], [data-endcap-exposure], [data-endcap-grid]")) {
       if (watched.has(element)) continue;
-      watched.add(element);
-      if ("endcapCards" in element.dataset) watchGrid(element);
-      else watchExposure(element, [element]);
+      const signal = restart(element);
+      const { endcapGrid, endcapCards, endcapToken: token, endcapExposure: exposure } = element.dataset;
+      if (endcapGrid) fill(element).catch((error) => console.error("Endcap could not fetch this list.", error));
+      else if (endcapCards) watchGrid(element, { size: Number(endcapCards), token, exposure }, signal);
+      else watchExposure(element, exposure, [element], signal);
     }
   }
 
@@ -149,8 +254,9 @@
   }
 
   function begin() {
-    const cursor = document.querySelector("[data-endcap-cursor]")?.dataset.endcapCursor;
-    if (cursor && keepOrder(cursor)) return;
+    const cursor = document.querySelector('[data-endcap-cursor]:not([data-endcap-cursor=""])')?.dataset.endcapCursor;
+    if (cursor && leftCursor() && leftCursor() !== cursor) return location.replace(withCursor(leftCursor()));
+    if (cursor) noteCursor(cursor);
     stir();
     watch();
     for (const name of ["scroll", "pointermove", "pointerdown", "keydown"]) {
@@ -162,7 +268,7 @@
     setInterval(() => send(false), REPORT_MS);
   }
 
-  window.Endcap = { watch };
+  window.Endcap = { consent, rank, track, visitor, watch };
   if (document.readyState === "loading") document.addEventListener("DOMContentLoaded", begin);
   else begin();
 })();
