@@ -24,6 +24,7 @@ from ranker.serving.fallback import unranked
 from ranker.serving.live import NotReady, live
 from ranker.serving.page import Page
 from ranker.tracking import sales
+from ranker.tracking.limits import client_address
 from ranker.tracking.screening import is_staff
 from ranker.tracking.visit import COOKIE, valid_id, visit_of, visitor_number
 
@@ -36,6 +37,7 @@ __all__ = [
     "beat_schedule",
     "categories",
     "choose_variant",
+    "client_address",
     "erase_visitor",
     "rank",
     "record_goal",

@@ -1,7 +1,7 @@
 """What a host tells the ranker about its products."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cache
@@ -51,6 +51,10 @@ class Catalogue(ABC):
     def parent(self, obj: Any) -> Any:
         """The product whose card stands for a variant or a related row."""
         return obj
+
+    def save_products(self, changes: Sequence[Mapping[str, Any]]) -> Iterable[Any]:
+        """Adds or updates products by `sku` for the JSON API, and gives their keys. A ValueError refuses them all."""
+        raise NotImplementedError
 
 
 def product_model() -> type[Model]:

@@ -20,8 +20,7 @@ log = logging.getLogger(__name__)
 MAX_BATCHES = 100  # so that a snapshot is published now and then, even while a backlog is worked off
 
 
-def fold() -> tuple[Evidence, int]:
-    """Returns the evidence, and the revision under which it is stored."""
+def fold() -> Evidence:
     evidence, revision = Evidence(), -1
     for _ in range(MAX_BATCHES):
         with transaction.atomic():
@@ -39,12 +38,7 @@ def fold() -> tuple[Evidence, int]:
         revision = learning.revision
         if views < fold_views.BATCH and sales < fold_sales.BATCH:
             break
-    return evidence, revision
-
-
-def keep_fit(evidence: Evidence, revision: int) -> None:
-    """Stores what a fit learned, unless another fold has moved on meanwhile."""
-    Learning.objects.filter(revision=revision).update(revision=revision + 1, evidence=arrays.pack(evidence.to_arrays()))
+    return evidence
 
 
 def _read(learning: Learning) -> Evidence:

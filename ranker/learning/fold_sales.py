@@ -23,7 +23,6 @@ from ranker.stats.types import DAY, Successes
 
 BATCH = 5_000
 IN_LIMIT = 20_000  # values in one SQL list
-CLOCK_SKEW = 2.0  # seconds by which the server that rendered a page may run ahead of the one that took its order
 COLUMNS = {
     "view": "bigint",
     "viewed_at": "float8",
@@ -72,12 +71,12 @@ def fold_sales(evidence: Evidence, ledger: Ledger, changed_views: dict[int, floa
 def successes(sales: Iterable[Sale]) -> Successes:
     rows = [(sale.item_id, sale.viewed_at, sale.at, sale.clicked) for sale in sales if sale.counted_success]
     item, viewed_at, bought_at, clicked = np.array(rows, np.float64).reshape(-1, 4).T
-    return Successes(item.astype(np.int64), viewed_at, np.maximum(bought_at, viewed_at), clicked.astype(bool))
+    return Successes(item.astype(np.int64), viewed_at, bought_at, clicked.astype(bool))
 
 
 def _is_open(sale: Sale, changed_views: dict[int, float]) -> bool:
     """Any other sale keeps its view, which may have been pruned by now."""
-    return sale.pending or changed_views.get(sale.visitor or 0, np.inf) <= sale.at + CLOCK_SKEW
+    return sale.pending or changed_views.get(sale.visitor or 0, np.inf) <= sale.at
 
 
 def _attribute(sales: Sequence[Sale]) -> None:
@@ -93,7 +92,7 @@ def _attribute(sales: Sequence[Sale]) -> None:
             seen[visitor, item].append(SeenCard(*card))
     window = conf().attribution_days * DAY
     for sale in sales:
-        earlier = (card for card in seen[sale.visitor, sale.item_id] if -CLOCK_SKEW <= sale.at - card.at <= window)
+        earlier = (card for card in seen[sale.visitor, sale.item_id] if 0 <= sale.at - card.at <= window)
         sale.clicked, sale.viewed_at, sale.view, sale.viewed_day = max(earlier, default=(False, None, None, None))
 
 

@@ -11,7 +11,7 @@ from ranker.catalogue.sync import reconcile_if_due
 from ranker.conf import conf
 from ranker.experiments import hooks
 from ranker.figures import Figures
-from ranker.learning.fold import fold, keep_fit
+from ranker.learning.fold import fold
 from ranker.learning.inputs import read_positions, read_products, read_totals, read_window
 from ranker.learning.retention import prune
 from ranker.models import Head, Item, RankingSettings, StoredFigures, StoredSnapshot
@@ -42,7 +42,7 @@ def refresh(now: float | None = None) -> Refreshed:
 
 
 def refit(now: float) -> Refreshed:
-    evidence, revision = fold()
+    evidence = fold()
     # Read before the items, so that no arrival can fall between the snapshot and the ones after it.
     arrival = Head.read().arrival
     settings, products = RankingSettings.read(), read_products()
@@ -57,7 +57,6 @@ def refit(now: float) -> Refreshed:
     else:
         window = conf().attribution_days * DAY
         posterior = model.fit(evidence, products, now, value=value, default_prior=default_prior, window=window)
-        keep_fit(evidence, revision)
     snapshot = Snapshot(
         id=0,
         arrival=arrival,

@@ -10,7 +10,7 @@ from ranker.clock import day_of
 from ranker.conf import conf
 from ranker.experiments import hooks
 from ranker.learning.fold import fold
-from ranker.models import Arrival, DailyCount, Learning, LeftOut, PageView, Sale, StoredPlan, StoredSnapshot
+from ranker.models import Arrival, DailyCount, Learning, LeftOut, PageView, Sale, StoredPlan, StoredSnapshot, Upload
 from ranker.serving import cursor
 
 DAILY_COUNT_DAYS = 400
@@ -30,6 +30,7 @@ def prune(now: float) -> None:
         _unlink(Sale.objects.filter(visitor__isnull=False, day__lt=before, pending=False))
         _delete_some(DailyCount.objects.filter(day__lt=date.fromordinal(today - DAILY_COUNT_DAYS)))
     LeftOut.objects.filter(day__lt=date.fromordinal(today - DAILY_COUNT_DAYS)).delete()
+    Upload.delete_stale()
     hooks.prune(before)
     _prune_published(now - cursor.LIFETIME - GRACE)
 

@@ -27,14 +27,17 @@ KEPT_ITEMS = 500_000  # over all the older editions that open pagination keeps i
 
 
 class Recent(Generic[T]):
-    """The values used last. Two threads may make the same one; either will do."""
+    """The values used last, made from the database. Two threads may make the same one; either will do."""
 
     def __init__(self) -> None:
         self.values: dict[Hashable, T] = {}
         self.lock = threading.Lock()
 
     def get(self, key: Hashable, make: Callable[[], T], keep: int) -> T:
-        value = self.values.get(key) or make()
+        value = self.values.get(key)
+        if value is None:
+            with savepoint():
+                value = make()
         with self.lock:
             self.values.pop(key, None)
             self.values[key] = value
@@ -69,11 +72,10 @@ class State:
 
     def recall(self, cursor: Cursor) -> tuple[Plan, Edition]:
         """What the cursor's first page was drawn from. May read the database."""
-        with savepoint():
-            plan = self.plan
-            if cursor.plan != plan.id:
-                plan = self._plans.get(cursor.plan, lambda: Plan.load(cursor.plan), keep=32)
-            return plan, self._edition(cursor.snapshot, cursor.arrival, plan.rules_at(cursor.at))
+        plan = self.plan
+        if cursor.plan != plan.id:
+            plan = self._plans.get(cursor.plan, lambda: Plan.load(cursor.plan), keep=32)
+        return plan, self._edition(cursor.snapshot, cursor.arrival, plan.rules_at(cursor.at))
 
     def _edition(self, snapshot_id: int, arrival: int, rules: Rules) -> Edition:
         def make() -> Edition:

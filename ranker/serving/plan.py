@@ -5,6 +5,7 @@ from bisect import bisect_right
 from datetime import UTC, datetime
 from typing import Any
 
+from django.conf import settings
 from django.db import transaction
 
 from ranker.catalogue.labels import Target
@@ -38,7 +39,7 @@ class Plan:
 
 def describe(since: float) -> dict[str, Any]:
     """The plan's data as the tables have it now, without the rules that had ended by `since`."""
-    rules = Rule.objects.exclude(ends__lte=datetime.fromtimestamp(since, UTC)).order_by("id")
+    rules = Rule.objects.exclude(ends__lte=datetime.fromtimestamp(since, UTC if settings.USE_TZ else None)).order_by("id")
     return {
         "order": RankingSettings.read().order,
         "rules": [list(planned(rule)) for rule in rules],

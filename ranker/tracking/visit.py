@@ -1,5 +1,6 @@
 """Who is asking, as far as the ranker may know: one random id, and only with consent."""
 
+import logging
 import re
 import secrets
 from dataclasses import dataclass, field
@@ -9,6 +10,8 @@ from django.utils.module_loading import import_string
 
 from ranker.conf import conf
 from ranker.signing import number_of
+
+log = logging.getLogger(__name__)
 
 COOKIE = "endcap"
 VISITOR_ID = re.compile(r"[0-9a-f]{32}")
@@ -47,7 +50,11 @@ def has_consent(request: HttpRequest) -> bool:
     if request.META.get("HTTP_SEC_GPC") == "1":
         return False
     hook = conf().consent
-    return not hook or bool(import_string(hook)(request))
+    try:
+        return not hook or bool(import_string(hook)(request))
+    except Exception:
+        log.exception("The consent hook failed, which counts as no consent")
+        return False
 
 
 def valid_id(text: str | None) -> str | None:
