@@ -13,6 +13,8 @@ import numpy as np
 from ranker.stats.types import Floats, Ints
 
 ROUNDS = 12
+MAX_STEP = 1.0
+LEVEL_DOUBT = 2.0  # the shop's mean rate may be many times the guess
 PRIOR_PRODUCTS = 6.0  # the guess at products' own variance weighs as much as this many well-measured products
 PRIOR_GROUPS = 2.0
 GROUP_SHARE = 0.2  # the guess at how much of the variance each grouping explains
@@ -27,6 +29,7 @@ class Feature:
     values: Floats
     slope: float = 0.0
     doubt: float = 0.3  # standard deviation
+    error: Floats | float = 0.0  # the variance of the values, if they are estimates
 
 
 @dataclass(frozen=True)
@@ -38,15 +41,13 @@ class Pooled:
     mean: Floats
     variance: Floats
     slopes: Floats  # the shop's level, then one for each feature
-    total_variance: float  # among products of unknown groups
 
 
 class _Grouping:
     """One effect for each code. A product whose code is -1 has none, and is that much less certain."""
 
     def __init__(self, codes: Ints, guess: float) -> None:
-        self.known = codes >= 0
-        self.index = np.where(self.known, codes + 1, 0)
+        self.index = np.where(codes == -1, 0, np.unique(codes, return_inverse=True)[1] + 1)
         self.size = int(self.index.max(initial=0)) + 1
         self.guess = self.variance = guess
         self.effects = np.zeros(self.size)
@@ -63,11 +64,15 @@ def pool(
 ) -> Pooled:
     """Fits the model. `rate` and `variance` are guesses at the mean rate and at the variance of the log rates."""
     size = len(counts)
-    groups = [_Grouping(codes, GROUP_SHARE * variance) for codes in groupings if (codes >= 0).any()]
+    groups = [_Grouping(codes, GROUP_SHARE * variance) for codes in groupings if (codes != -1).any()]
     own = own_guess = variance * (1 - GROUP_SHARE * len(groups))
-    features = [Feature(np.ones(size), np.log(rate) - variance / 2, 2.0), *features]
+    lifts = sum((f.slope * f.values + f.slope**2 * f.error / 2 for f in features), np.zeros(size))
+    level = np.log(rate / np.exp(lifts).mean()) - variance / 2
+    features = [Feature(np.ones(size), level, LEVEL_DOUBT), *features]
     design = np.array([feature.values for feature in features])
-    guesses, firmness = np.array([f.slope for f in features]), np.array([f.doubt for f in features]) ** -2.0
+    errors = np.array([np.broadcast_to(feature.error, size) for feature in features])
+    slopes = guesses = np.array([feature.slope for feature in features])
+    firmness = np.array([feature.doubt for feature in features]) ** -2.0
 
     # Where most chances succeed, counts vary less than Poisson ones do.
     usual = (counts.sum() + 1) / (chances.sum() + 1 / rate)
@@ -80,18 +85,19 @@ def pool(
         # A product's counts act as one normal reading of its log rate, whose precision is the expected count.
         expected = chances * np.exp(np.minimum(mean + spread / 2, 1.0))
         reading = expected * mean + counts - expected
-        shrink = 1 / (1 + own * expected)
-        slopes = _fit_effects(design, guesses, firmness, groups, expected * shrink, reading * shrink)
+        alone = own + slopes**2 @ errors
+        shrink = 1 / (1 + alone * expected)
+        weight = expected * shrink
+        slopes = _fit_effects(design, guesses, firmness, groups, weight, reading * shrink)
         prior_mean = slopes @ design + sum(group.effects[group.index] for group in groups)
-        doubt = sum((group.doubt[group.index] for group in groups), np.zeros(size))
-        own_effect = own * shrink * (reading - expected * prior_mean)
-        mean = mean + np.clip(prior_mean + own_effect - mean, -1, 1)
-        spread = own * shrink + shrink**2 * doubt
-        measured = (1 - shrink) * np.maximum(1 - expected * shrink * doubt, 0)
-        own = _variance(own_effect, measured, own_guess, PRIOR_PRODUCTS)
+        doubt = sum(group.doubt[group.index] for group in groups)
+        surprise = shrink * (reading - expected * prior_mean)
+        mean = mean + np.clip(prior_mean + alone * surprise - mean, -MAX_STEP, MAX_STEP)
+        spread = alone * shrink + shrink**2 * doubt
+        own = _variance(own * surprise, own * weight * np.maximum(1 - weight * doubt, 0), own_guess, PRIOR_PRODUCTS)
         for group in groups:
             group.variance = _variance(group.effects, 1 - group.doubt / group.variance, group.guess, PRIOR_GROUPS)
-    return Pooled(prior_mean, own + doubt, mean, spread, slopes, own + sum(group.variance for group in groups))
+    return Pooled(prior_mean, alone + doubt, mean, spread, slopes)
 
 
 def _fit_effects(
