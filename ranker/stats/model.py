@@ -6,7 +6,7 @@ import numpy as np
 
 from ranker.stats import drift, exploration, textbook
 from ranker.stats.evidence import Evidence
-from ranker.stats.stages import Stages, fit_stages
+from ranker.stats.stages import fit_stages
 from ranker.stats.tally import Tally
 from ranker.stats.types import ATTRIBUTION_DAYS, DAY, DEFAULT_RATE, DEFAULT_WORTH, Floats, Posterior, Products
 
@@ -34,10 +34,15 @@ def fit(
     products = Products(*(np.append(getattr(products, f.name), getattr(stranger, f.name)) for f in fields(Products)))
     stages = fit_stages(tally, products, default_prior)
     learned, honest = _from_log(*stages.prior()), _from_log(*stages.posterior())
+    sales, views = drift.fade(tally.sales, tally.views * tally.arrived, tally.age, 2 * tally.speed)  # both stages drift
+    views = np.maximum(views, sales)
     prior = learned.copy()
     if len(typed := np.flatnonzero(np.isfinite(products.prior_rate))):
         prior[:, typed] = given.alpha[typed], given.beta[typed]
-        honest[:, typed] = prior[:, typed] + _own_evidence(tally, stages)[:, typed]
+        # Adding counts keeps the meaning of "worth N views". Clicks count for what they added to the learned prior,
+        # which is seldom more than a sale or two.
+        from_clicks = np.maximum(_from_log(*stages.after_clicks()) - learned, 0)
+        honest[:, typed] = (prior + from_clicks + [sales, views - sales])[:, typed]
 
     rate = _mean(honest)
     draw = _beta(
@@ -57,21 +62,13 @@ def fit(
         prior_alpha=prior[0, :size],
         prior_beta=prior[1, :size],
         learned_rate=_mean(learned)[:size],
+        own_views=views[:size],
+        own_sales=sales[:size],
         draw_alpha=draw[0, :size],
         draw_beta=draw[1, :size],
         newcomer=(float(draw[0, size]), float(draw[1, size])),
         attention=tally.attention,
     )
-
-
-def _own_evidence(tally: Tally, stages: Stages) -> Floats:
-    """Successes and misses to add to a typed prior, so that "worth N views" weighs as much as N views.
-
-    Clicks count for what they added to the learned prior, which is seldom more than a sale or two.
-    """
-    from_clicks = np.maximum(_from_log(*stages.after_clicks()) - _from_log(*stages.prior()), 0)
-    sales, views = drift.fade(tally.sales, tally.views * tally.arrived, tally.age, 2 * tally.speed)  # both stages drift
-    return from_clicks + np.array([sales, np.maximum(views - sales, 0)])
 
 
 def _from_log(mean: Floats, variance: Floats) -> Floats:

@@ -36,6 +36,8 @@ def fit(
         prior_alpha=prior_a,
         prior_beta=prior_b,
         learned_rate=np.full(len(alpha), float(rate)),
+        own_views=np.maximum(views, sales),
+        own_sales=sales,
         draw_alpha=alpha,
         draw_beta=beta,
         newcomer=(float(new_a), float(new_b)),

@@ -76,6 +76,8 @@ class Posterior:
     prior_alpha: Floats  # the prior in force, typed or learned
     prior_beta: Floats
     learned_rate: Floats  # the prior mean that the product would have without a typed prior
+    own_views: Floats  # the product's own evidence on the same scale: weighted, and faded by age
+    own_sales: Floats
     draw_alpha: Floats  # what a render draws from
     draw_beta: Floats
     newcomer: tuple[float, float]  # alpha and beta to draw from for a product added since the fit
