@@ -39,7 +39,8 @@ class Plan:
 
 def describe(since: float) -> dict[str, Any]:
     """The plan's data as the tables have it now, without the rules that had ended by `since`."""
-    rules = Rule.objects.exclude(ends__lte=datetime.fromtimestamp(since, UTC if settings.USE_TZ else None)).order_by("id")
+    moment = datetime.fromtimestamp(since, UTC if settings.USE_TZ else None)
+    rules = Rule.objects.exclude(ends__lte=moment).order_by("id")
     return {
         "order": RankingSettings.read().order,
         "rules": [list(planned(rule)) for rule in rules],
