@@ -1,6 +1,5 @@
 import os
 import shutil
-from urllib.parse import urlsplit
 
 import pytest
 from hypothesis import HealthCheck
@@ -43,20 +42,27 @@ def chromium():
     if path is None:
         pytest.skip("Chromium is not installed")
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=path, ignore_default_args=["--disable-back-forward-cache"])
+        flags = [
+            # Nothing leaves loopback. Intercepting requests instead would turn the browser's cache off.
+            "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.0.0.1",
+            "--no-proxy-server",
+            # Headless Chromium names itself a robot, and a context's own name does not reach a closing page's beacon.
+            f"--user-agent={BROWSER}",
+        ]
+        browser = playwright.chromium.launch(
+            executable_path=path, args=flags, ignore_default_args=["--disable-back-forward-cache"]
+        )
         yield browser
         browser.close()
 
 
 @pytest.fixture
 def new_tab(chromium):
-    """Opens a tab for a new visitor. Requests that would leave loopback are blocked."""
+    """Opens a tab for a new visitor."""
     contexts = []
 
     def open_tab(**options):
-        defaults = {"user_agent": BROWSER, "viewport": {"width": 1280, "height": 900}}
-        context = chromium.new_context(**defaults | options)
-        context.route(lambda url: urlsplit(url).hostname not in ("localhost", "127.0.0.1"), lambda route: route.abort())
+        context = chromium.new_context(**{"viewport": {"width": 1280, "height": 900}} | options)
         contexts.append(context)
         return context.new_page()
 

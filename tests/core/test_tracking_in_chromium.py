@@ -24,11 +24,11 @@ def counted(name):
     return {sku: values[place] for place, sku in Item.objects.values_list("id", "sku") if values[place]}
 
 
-def eventually(check):
+def eventually(tab, check):
     deadline = time.monotonic() + 15
     while not check():
         assert time.monotonic() < deadline
-        time.sleep(0.1)
+        tab.wait_for_timeout(200)
 
 
 def scroll_to(tab, place):
@@ -50,7 +50,7 @@ def test_only_cards_that_stayed_on_screen_gain_a_view(live_server, tab):
     seen += tab.evaluate(ON_SCREEN)
     passed, chosen = order(tab)[20], order(tab)[36]
     tab.click(f'[data-product="{chosen}"] a')
-    eventually(lambda: counted("clicks"))
+    eventually(tab, lambda: counted("clicks"))
     assert counted("clicks") == {chosen: 1}
     assert counted("views") == dict.fromkeys(seen, 1)
     assert passed not in seen and len(seen) >= 8
@@ -59,15 +59,12 @@ def test_only_cards_that_stayed_on_screen_gain_a_view(live_server, tab):
 
 @pytest.mark.parametrize("number", [1, 3])
 @pytest.mark.parametrize("cache", ["kept", "lost"])
-def test_back_shows_the_same_cards_and_adds_no_views(live_server, chromium, tab, number, cache):
+def test_back_shows_the_same_cards_and_adds_no_views(live_server, tab, number, cache):
     make_products(200)
-    if cache == "kept":
-        # Intercepting requests turns the browser's cache off. These products name no outside picture.
-        tab.context.unroute_all()
-    else:
-        tab.add_init_script(
-            "addEventListener('unload', () => {}); navigator.locks.request('x', () => new Promise(() => {}))"
-        )
+    if cache == "lost":
+        # Intercepting requests turns the HTTP cache off, and a held lock keeps a page out of the back/forward cache.
+        tab.route("**/never", lambda route: route.abort())
+        tab.add_init_script("navigator.locks.request(crypto.randomUUID(), () => new Promise(() => {}))")
     tab.goto(live_server.url)
     for _ in range(number - 1):
         tab.goto(tab.eval_on_selector('a[rel="next"]', "link => link.href"))
@@ -76,13 +73,13 @@ def test_back_shows_the_same_cards_and_adds_no_views(live_server, chromium, tab,
     before = order(tab)
     tab.click(f'[data-product="{before[0]}"] a')
     tab.wait_for_url("**/product*/**")
-    eventually(lambda: counted("clicks"))
+    eventually(tab, lambda: counted("clicks"))
     views = counted("views")
     tab.evaluate("history.back()")
     tab.wait_for_timeout(2_500)
     assert order(tab) == before
     tab.click(f'[data-product="{before[1]}"] a')
-    eventually(lambda: len(counted("clicks")) == 2)
+    eventually(tab, lambda: len(counted("clicks")) == 2)
     assert {sku: count for sku, count in counted("views").items() if sku in before} == {
         sku: 1 for sku in views if sku in before
     }
@@ -104,5 +101,5 @@ def test_a_page_that_nobody_sees_records_nothing_until_shown(live_server, tab, u
         document.dispatchEvent(new Event("visibilitychange"))""")
     tab.wait_for_timeout(1_500)
     tab.evaluate(leave)
-    eventually(PageView.objects.exists)
+    eventually(tab, PageView.objects.exists)
     assert counted("views") == dict.fromkeys(tab.evaluate(ON_SCREEN), 1)
