@@ -21,6 +21,7 @@ class Study:
     names: list[str]
     tally: Tally
     times: Floats | None = None  # counts as in `stats.ab.accidental`, over the window
+    whole_seconds: bool = False
     priors: Floats | None = None
     window_start: int = 0  # the first period that estimates rest on
     window_days: int | None = None
@@ -106,7 +107,7 @@ class Analysis:
         counts = self.study.times
         if counts is None:
             return None
-        groups = accidental.find_groups(counts)
+        groups = accidental.find_groups(counts, self.study.whole_seconds)
         if groups is None:
             return Mixture(self.model, counts)
         return Mixture(

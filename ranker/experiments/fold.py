@@ -13,7 +13,6 @@ from django.db.models import Q
 
 from ranker.db import execute_rows
 from ranker.experiments import events, periods
-from ranker.learning.fold_sales import CLOCK_SKEW
 from ranker.models import Experiment, GoalEvent, Learning, Participant, Period, Sale
 from ranker.stats.mixture import bin_of
 
@@ -100,5 +99,5 @@ class _Outcomes:
 
     def of(self, row: Any) -> tuple[bool, int]:
         goal, end = self.rules[row.experiment_id]
-        amounts = [amount for at, amount in self.done.get((row.visitor, goal), ()) if row.at - CLOCK_SKEW <= at <= end]
+        amounts = [amount for at, amount in self.done.get((row.visitor, goal), ()) if row.at <= at <= end]
         return bool(amounts), min(sum(amounts), 2**63 - 1)

@@ -12,6 +12,7 @@ from tqdm import tqdm
 from ranker.experiments.analysis import Study
 from ranker.stats.ab import accidental
 from ranker.stats.ab.tally import MAX_VARIANTS, Tally
+from ranker.stats.mixture import in_whole_seconds
 from ranker.stats.types import Floats
 from ranker.tables import Layout, Row, TableError, read_table
 
@@ -45,7 +46,9 @@ def read_study(
     first = _place(baseline, names) if baseline else _usual_baseline(names, conversions / visitors)
     order = sorted(range(len(names)), key=lambda i: (i != first, names[i].casefold()))
     tally = Tally.of(visitors[order], conversions[order], _planned(split, names)[order])
-    return Study([names[i] for i in order], tally, counts[order] if seconds else None)
+    return Study(
+        [names[i] for i in order], tally, counts[order] if seconds else None, in_whole_seconds(np.array(times))
+    )
 
 
 def _read_rows(rows: Iterable[Row], timed: bool) -> tuple[list[str], "array[int]", "array[int]", "array[float]"]:

@@ -18,6 +18,7 @@ LOG_EDGES: Floats = np.arange(-5, 37) * BIN_WIDTH
 EDGES = np.exp(LOG_EDGES)
 CENTRES = np.append(LOG_EDGES, LOG_EDGES[-1] + BIN_WIDTH) - BIN_WIDTH / 2
 BINS = len(EDGES) + 1
+BLURRED_BINS = int(np.searchsorted(EDGES, 2.0))
 
 # Bona fide visitors may turn up in any bin, so one freak time neither bends the fit nor counts as an accident.
 STRAY = 1e-4
@@ -71,7 +72,7 @@ def histogram(seconds: ArrayLike, whole: bool | None = None) -> Floats:
     if not (in_whole_seconds(times) if whole is None else whole):
         return np.bincount(bin_of(times), minlength=BINS).astype(float)
     values, counts = np.unique(times, return_counts=True)
-    start, end = np.maximum(values - 0.25, 0.35)[:, None], (values + 0.75)[:, None]
+    start, end = np.maximum(values - 0.25, 0.22)[:, None], (values + 0.75)[:, None]
     return counts @ _between(np.clip((EDGES - start) / (end - start), 0, 1))
 
 
@@ -89,10 +90,11 @@ def real_mass(mu: ArrayLike, sigma: ArrayLike) -> Floats:
     return with_strays(accidental_mass(mu, sigma))
 
 
-def fit_groups(counts: Floats, min_gain: float = MIN_GAIN_OVER_SKEWED) -> Groups | None:
+def fit_groups(counts: Floats, min_gain: float = MIN_GAIN_OVER_SKEWED, whole: bool = False) -> Groups | None:
     """The most likely two groups, or None when one group, however skewed or heavy-tailed, explains the times.
 
-    A caller with other evidence of a second group may ask for a lower `min_gain`.
+    A caller with other evidence of a second group may ask for a lower `min_gain`. With a clock that counts `whole`
+    seconds, the shape of the first two is guesswork, so only their total is used.
     """
     total = counts.sum()
     if total < MIN_VISITORS:
@@ -101,8 +103,10 @@ def fit_groups(counts: Floats, min_gain: float = MIN_GAIN_OVER_SKEWED) -> Groups
     log_spread = np.log(max(np.sqrt(counts @ (CENTRES - mean) ** 2 / total), 0.3))
     low, middle, high = CENTRES[np.searchsorted(np.cumsum(counts), total * np.array([0.04, 0.5, 0.9]))]
 
+    joined = BLURRED_BINS if whole else 1
+    counts = _join(counts, joined)
     starts = [[1.5, middle, log_spread - 0.4, low, -0.4], [-0.5, high, log_spread - 0.6, (low + middle) / 2, -0.2]]
-    best, two = _maximise(_two_groups, counts, starts, _TWO_GROUP_LIMITS)
+    best, two = _maximise(lambda p: _join(_two_groups(p), joined), counts, starts, _TWO_GROUP_LIMITS)
     accidental, real = sorted([(best[1], best[2], best[0]), (best[3], best[4], -best[0])])
     groups = Groups(
         share=float(expit(real[2])),
@@ -113,9 +117,9 @@ def fit_groups(counts: Floats, min_gain: float = MIN_GAIN_OVER_SKEWED) -> Groups
     )
     if not _stand_apart(groups):
         return None
-    if two - _log_likelihood(real_mass(mean, np.exp(log_spread)), counts) < MIN_GAIN_OVER_PLAIN:
+    if two - _log_likelihood(_join(real_mass(mean, np.exp(log_spread)), joined), counts) < MIN_GAIN_OVER_PLAIN:
         return None
-    _, one = _maximise(_one_group, counts, [[middle, log_spread, 0, 0]], _ONE_GROUP_LIMITS)
+    _, one = _maximise(lambda p: _join(_one_group(p), joined), counts, [[middle, log_spread, 0, 0]], _ONE_GROUP_LIMITS)
     return groups if two - one >= min_gain + MIN_GAIN_PER_VISITOR * total else None
 
 
@@ -161,6 +165,13 @@ def _one_group(p: Floats) -> Floats:
     """The sinh-arcsinh family (Jones and Pewsey, 2009). Columns: centre, log scale, skew, log tail lightness."""
     z = _standard_edges(p[..., 0], np.exp(p[..., 1]))
     return with_strays(_between(ndtr(np.sinh(np.exp(p[..., 3:]) * np.arcsinh(z) - p[..., 2:3]))))
+
+
+def _join(values: Floats, bins: int) -> Floats:
+    """Makes one bin of the first few."""
+    if bins == 1:
+        return values
+    return np.concatenate([values[..., :bins].sum(axis=-1, keepdims=True), values[..., bins:]], axis=-1)
 
 
 def _log_likelihood(mass: Floats, counts: Floats) -> Floats:

@@ -52,16 +52,16 @@ def count(variant: Ints, converted: Bools, seconds: Floats, variants: int) -> Fl
     return counts
 
 
-def find_groups(counts: Floats) -> Groups | None:
+def find_groups(counts: Floats, whole_seconds: bool = False) -> Groups | None:
     """A rough fit of the two groups, or None when the data shows no second one.
 
     Times that only suggest a quick group are enough when that group also, plainly, does not convert.
     """
     by_outcome = counts[..., :BINS].sum(axis=0)
     times = by_outcome.sum(axis=0)
-    if groups := mixture.fit_groups(times):
+    if groups := mixture.fit_groups(times, whole=whole_seconds):
         return groups
-    if not (groups := mixture.fit_groups(times, min_gain=0.5)):
+    if not (groups := mixture.fit_groups(times, min_gain=0.5, whole=whole_seconds)):
         return None
     expected, converted = quick_conversions(counts, groups)
     return groups if converted < expected / 4 and expected - converted > 2.3 * np.sqrt(expected) else None

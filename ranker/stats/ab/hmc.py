@@ -10,12 +10,12 @@ from ranker.stats.types import Floats
 # Points by parameters in; each point's log density and its gradient out.
 Density = Callable[[Floats], tuple[Floats, Floats]]
 
-CHAINS = 40
+CHAINS = 64
 MIN_EFFECTIVE = 1_000
 MAX_R_HAT = 1.05
 _LEAPS = 4
 _WARM_UP = (12, 16, 20)
-_ROUND = 120
+_ROUND = 90
 _MAX_ROUNDS = 14
 
 
