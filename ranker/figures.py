@@ -30,6 +30,8 @@ class Figures:
     prior_alpha: Floats
     prior_beta: Floats
     learned_rate: Floats
+    own_views: Floats
+    own_sales: Floats
 
     @classmethod
     def of(cls, counts: dict[str, Floats], posterior: Posterior) -> "Figures":
