@@ -52,11 +52,13 @@ def import_history(job: Job) -> Report:
         elif (item := index.find(row, subject)) is None:
             unknown[subject] = None
         else:
+            if sales and views is None:
+                row.reject("views", "This product has sales, so its views cannot be left blank.")
             if item in counted:
                 repeated[subject] = None
             total = counted.setdefault(item, Counted(row.index, subject))
-            total.views += views
-            total.sales += sales
+            total.views += views or 0
+            total.sales += sales or 0
             if max(total.views, total.sales) > MAX_COUNT:
                 row.reject("", f"The counts for {quoted(subject)} are past the limit of {MAX_COUNT:,}.")
     if not counted:
@@ -83,9 +85,9 @@ def import_history(job: Job) -> Report:
     return report
 
 
-def _count(row: Row, field: str) -> int:
-    count = row.integer(field) or 0
-    if count < 0:
+def _count(row: Row, field: str) -> int | None:
+    count = row.integer(field)
+    if count and count < 0:
         row.reject(field, f"{count:,} is negative.")
     return count
 

@@ -5,14 +5,15 @@ from decimal import Decimal
 from functools import partial
 from typing import Any, NamedTuple
 
-from django.db import transaction
+from django.core.exceptions import ValidationError
 
 from ranker.catalogue.labels import Target
 from ranker.catalogue.sync import sync
 from ranker.files.items import ItemIndex
 from ranker.files.report import CHANGED, NEW, REMOVED, UNCHANGED, Job, Report
+from ranker.merchandising import words
+from ranker.merchandising.priors import Subject, check_rate, check_worth, set_priors
 from ranker.models import Item, Prior
-from ranker.models.merchandising import MAX_WORTH
 from ranker.tables import Layout, Row, Table, TableError, quoted, read_table
 
 PERMISSIONS = ["ranker.add_prior", "ranker.change_prior", "ranker.delete_prior"]
@@ -44,12 +45,15 @@ class Belief(NamedTuple):
         return float(Decimal(repr(self.per_thousand)) / 1000)
 
     def __str__(self) -> str:
-        return f"{self.per_thousand:g} sales per 1,000 views, worth {self.worth:,.15g} views"
+        return words.belief(self.rate, self.worth)
 
 
 class Wish(NamedTuple):
     row: int
     belief: Belief | None  # None removes the prior
+
+
+Changes = list[tuple[Subject, Belief | None]]
 
 
 def read_wish(row: Row) -> Wish | None:
@@ -62,12 +66,11 @@ def read_wish(row: Row) -> Wish | None:
     if rate is None or worth is None:
         return None
     belief = Belief.of(rate, worth)
-    if not 0 < belief.rate < 1:
-        row.reject("prior_rate", f"{rate:g} is impossible. Sales per 1,000 views are above 0 and below 1,000.")
-    if not 0 < worth <= MAX_WORTH:
-        row.reject(
-            "prior_worth", f"{worth:g} is impossible. A prior is worth above 0 and up to {MAX_WORTH:,.0f} views."
-        )
+    for field, check, value in (("prior_rate", check_rate, belief.rate), ("prior_worth", check_worth, belief.worth)):
+        try:
+            check(value)
+        except ValidationError as error:
+            row.reject(field, error.message)
     return Wish(row.index, belief)
 
 
@@ -94,10 +97,10 @@ def import_priors(job: Job) -> Report:
     wishes: dict[Target, Wish] = {}
     changes = []
     for row in job.progress(table, "Reading", table.size):
-        if not (wish := read_wish(row)) or not (subject := _subject(row, index)):
+        if not (wish := read_wish(row)) or not (found := _subject(row, index)):
             continue
-        title, item, category, brand = subject
-        target = Target.of(item, category, brand)
+        title, subject = found
+        target = Target.of(*subject)
         if (first := wishes.setdefault(target, wish)).belief != wish.belief:
             row.reject("prior_rate", f"Row {first.row} gives {quoted(title)} a different prior.")
         if first is not wish:
@@ -106,7 +109,7 @@ def import_priors(job: Job) -> Report:
         action = UNCHANGED if old == wish.belief else REMOVED if not wish.belief else CHANGED if old else NEW
         report.add(action, row.index, title, partial(describe, old, wish.belief))
         if action != UNCHANGED:
-            changes.append((item, category, brand, wish.belief))
+            changes.append((subject, wish.belief))
     if not wishes:
         raise TableError("The file has a header, but no priors.")
     report.note("No product has this category or brand yet", _unused_labels(changes))
@@ -147,24 +150,21 @@ class ProductPriors:
         if beliefs:
             sync(list(beliefs))
             items = Item.objects.values_list("product_id", "id").iterator(10_000)
-            _save([(item, "", "", beliefs[key]) for key, item in items if key in beliefs], job)
+            _save([(Subject(item), beliefs[key]) for key, item in items if key in beliefs], job)
 
 
-Change = tuple[int | None, str, str, Belief | None]
-
-
-def _subject(row: Row, index: ItemIndex) -> tuple[str, int | None, str, str] | None:
+def _subject(row: Row, index: ItemIndex) -> tuple[str, Subject] | None:
     """A SKU settles it, so that a product's own category and brand may stand beside it."""
     if sku := row.key("sku", required=False):
         if (item := index.find(row, sku)) is None:
             row.reject("sku", f"No product has the SKU {quoted(sku)}.")
             return None
-        return sku, item, "", ""
+        return sku, Subject(item)
     category, brand = row.text("category", max_length=1000), row.text("brand", max_length=1000)
     if bool(category) == bool(brand):
         row.reject("sku", "Say what the prior is for: give a SKU, or only a category, or only a brand.")
         return None
-    return f"Category {category}" if category else f"Brand {brand}", None, category, brand
+    return f"Category {category}" if category else f"Brand {brand}", Subject(None, category, brand)
 
 
 def _stored() -> dict[Target, Belief]:
@@ -174,10 +174,8 @@ def _stored() -> dict[Target, Belief]:
     }
 
 
-def _unused_labels(changes: list[Change]) -> list[str]:
-    labels = {
-        Target.of(None, category, brand): category or brand for item, category, brand, _ in changes if item is None
-    }
+def _unused_labels(changes: Changes) -> list[str]:
+    labels = {Target.of(*each): each.category or each.brand for each, _ in changes if each.item_id is None}
     if labels:
         for category, brand in Item.objects.filter(removed=False).values_list("category", "brand").distinct():
             labels.pop(Target.of(None, category, ""), None)
@@ -185,14 +183,7 @@ def _unused_labels(changes: list[Change]) -> list[str]:
     return list(labels.values())
 
 
-def _save(changes: list[Change], job: Job) -> None:
-    targets = {Target.of(*change[:3]) for change in changes}
-    with transaction.atomic():
-        for key, *target in Prior.objects.values_list("pk", "item", "category", "brand"):
-            if Target.of(*target) in targets:
-                Prior.objects.filter(pk=key).delete()
-        Prior.objects.bulk_create(
-            Prior(item_id=item, category=category, brand=brand, rate=belief.rate, worth=belief.worth)
-            for item, category, brand, belief in changes
-            if belief
-        )
+def _save(changes: Changes, job: Job) -> None:
+    wanted = ((subject, belief and (belief.rate, belief.worth)) for subject, belief in changes)
+    count = f"{len(changes):,} prior{'s' * (len(changes) > 1)}"
+    set_priors(wanted, job.user, f"Imported {count} from {job.name or 'a file'}")

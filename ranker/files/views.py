@@ -1,6 +1,5 @@
 """Admin pages: upload a file, see what it would do, confirm. And downloads."""
 
-import datetime
 import zlib
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -22,7 +21,6 @@ from ranker.files.report import Importer, Job
 from ranker.models import Upload
 from ranker.tables import MAX_BYTES, Problem, Rows, TableError, csv_bytes, xlsx_bytes
 
-KEPT_FOR = datetime.timedelta(hours=1)
 MAX_UPLOAD_MB = MAX_BYTES // 2**20
 XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 
@@ -55,7 +53,7 @@ class ImportView(PermissionRequiredMixin, View):
         return self.page()
 
     def post(self, request: HttpRequest) -> HttpResponse:
-        Upload.objects.filter(made_at__lt=timezone.now() - KEPT_FOR).delete()
+        Upload.delete_stale()
         if "upload" in request.POST:
             return self.confirm(request.POST["upload"])
         form = UploadForm(request.POST, request.FILES)

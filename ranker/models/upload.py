@@ -1,8 +1,11 @@
 import uuid
+from datetime import timedelta
 
 from django.conf import settings
 from django.db import models
 from django.utils import timezone
+
+KEPT_FOR = timedelta(hours=1)
 
 
 class Upload(models.Model):
@@ -17,3 +20,7 @@ class Upload(models.Model):
 
     class Meta:
         default_permissions = ()
+
+    @classmethod
+    def delete_stale(cls) -> None:
+        cls.objects.filter(made_at__lt=timezone.now() - KEPT_FOR).delete()

@@ -97,7 +97,7 @@ def doubtful_mark(text: str) -> str:
 
 def split_currency(text: str) -> tuple[str, str]:
     """The amount and its currency. Any other words beside the amount are left in it, to be refused."""
-    if len(text) < LONGEST and (match := WITH_CURRENCY.fullmatch(text)):
+    if text.strip("0123456789.,") and len(text) < LONGEST and (match := WITH_CURRENCY.fullmatch(text)):
         signs = [sign for sign in (match["before"], match["after"]) if sign]
         if all(map(is_currency, signs)):
             return match["amount"], signs[-1].upper() if signs else ""

@@ -25,7 +25,7 @@ TOTALS = frozenset(
 )
 SPREADSHEET_ERRORS = frozenset(("#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!", "#SPILL!"))
 ROUNDED_BY_EXCEL = re.compile(r"\d(?:[.,]\d+)?[Ee]\+\d+")
-COMMENT = re.compile(r"#(?:[ #-]|$)")
+COMMENT = re.compile(r"#(?:[ #-]|$)|```")
 
 
 def read_table(source: bytes | str | PathLike[str], *layouts: Layout) -> "Table":
@@ -108,7 +108,7 @@ class Table:
         if _is_blank(cells) or cells == self._header.cells:
             return False
         first = cells[0]
-        if isinstance(first, str) and first.startswith("#") and COMMENT.match(first) and _is_blank(cells[1:]):
+        if isinstance(first, str) and COMMENT.match(first) and _is_blank(cells[1:]):
             return False
         if not TOTALS.isdisjoint(cells) and (first in TOTALS or first == ""):
             words = [cell for cell in cells if isinstance(cell, str) and any(map(str.isalpha, cell))]

@@ -11,11 +11,11 @@ class Difference:
     """Only the fields that change, so that saving cannot undo a sale or an edit made meanwhile."""
 
     sku: str
-    draft: Draft
-    old: Values | None
+    row: int
+    old: Values | None  # the stored product's id, and its values of those fields
     values: Values
     new_variants: list[Values] = field(default_factory=list)
-    changed_variants: list[tuple[Values, Values]] = field(default_factory=list)
+    changed_variants: list[tuple[int, Values]] = field(default_factory=list)
     removed_variants: list[int] = field(default_factory=list)
     misses_variants: bool = False  # it sets a price or stock for which the variants' own stand
 
@@ -35,7 +35,8 @@ class Difference:
 
 
 def compare(sku: str, draft: Draft, old: Values | None, old_variants: list[Values]) -> Difference:
-    difference = Difference(sku, draft, old, _changed(draft.values, old))
+    values = _changed(draft.values, old)
+    difference = Difference(sku, draft.row, old and {name: old[name] for name in ("id", *values)}, values)
     if draft.variants is None:
         difference.misses_variants = bool(old_variants and difference.values.keys() & {"price", "stock"})
         return difference
@@ -46,7 +47,7 @@ def compare(sku: str, draft: Draft, old: Values | None, old_variants: list[Value
             break
         pairs, unmatched, left = _pair(unmatched, left, fields)
         changes = ((match, _changed(variant, match)) for variant, match in pairs)
-        difference.changed_variants += [(match, values) for match, values in changes if values]
+        difference.changed_variants += [(match["id"], changed) for match, changed in changes if changed]
     difference.new_variants = [_changed(variant, None) for variant in unmatched]
     difference.removed_variants = [variant["id"] for variant in left]
     return difference

@@ -33,8 +33,8 @@ class Draft:
 class Drafts:
     table: Table
     by_sku: dict[str, Draft] = field(default_factory=dict)
-    # For each remark to the user, the SKUs that it concerns.
-    remarks: dict[str, list[str]] = field(default_factory=dict)
+    # For each remark to the user, the SKUs or rows that it concerns.
+    remarks: dict[str, list[str | int]] = field(default_factory=dict)
 
     def add(self, row: Row, sku: str, values: Values) -> Draft:
         draft = Draft(row.index, values)
@@ -43,5 +43,5 @@ class Drafts:
             row.reject("sku", f"{quoted(sku)} is also in row {first.row}. Each product needs a SKU of its own.")
         return draft
 
-    def remark(self, message: str, sku: str) -> None:
-        self.remarks.setdefault(message, []).append(sku)
+    def remark(self, message: str, subject: str | int) -> None:
+        self.remarks.setdefault(message, []).append(subject)

@@ -9,7 +9,17 @@ from shop.importing.drafts import Drafts
 NAME = "plain table"
 REQUIRED = ["sku"]
 COLUMNS = {
-    "sku": ["sku", "product sku", "product code", "item code", "item number", "article number", "product id", "id"],
+    "sku": [
+        "sku",
+        "product sku",
+        "product code",
+        "item code",
+        "item number",
+        "article number",
+        "handle",
+        "product id",
+        "id",
+    ],
     "name": ["name", "product name", "title", "product title", "item name", "product"],
     "price": ["price", "regular price", "unit price", "retail price", "selling price"],
     "sale_price": ["sale price"],

@@ -29,10 +29,10 @@ def import_products(job: Job) -> Report:
     """Adds and updates products by SKU. Those that the file leaves out stay as they are."""
     drafts, priors, report = _read(job)
     changes = []
-    for difference in job.progress(saving.differences(drafts), "Comparing", len(drafts.by_sku)):
+    for difference in job.progress(saving.differences(drafts.by_sku), "Comparing", len(drafts.by_sku)):
         changed = bool(difference) or priors.changes(difference.sku)
         action = NEW if difference.old is None else CHANGED if changed else UNCHANGED
-        report.add(action, difference.draft.row, difference.sku, partial(_describe, difference, priors))
+        report.add(action, difference.row, difference.sku, partial(_describe, difference, priors))
         if changed:
             changes.append(difference)
         if difference.misses_variants:
@@ -69,7 +69,7 @@ def _rows(table: Table, priors: ProductPriors, job: Job) -> Iterator[Row]:
     for row in job.progress(table, "Reading", table.size):
         yield row
         if priors.in_file:
-            priors.read(row, row.text("group") or row.text("sku") or f"id:{row.text('id')}")
+            priors.read(row, row.text("group") or row.text("sku") or woocommerce.reference_of(row))
 
 
 def _check_new_products(table: Table, drafts: Drafts) -> None:

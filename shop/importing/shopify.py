@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from ranker.tables import Row, quoted
 from shop.importing import cells
-from shop.importing.drafts import Draft, Drafts, Values
+from shop.importing.drafts import Drafts, Values
 
 NAME = "Shopify export"
 REQUIRED = ["sku", "name", "price"]
@@ -43,13 +43,14 @@ NO_OPTIONS = ("", "Default Title")
 
 def read(rows: Iterable[Row], drafts: Drafts) -> None:
     untitled: dict[str, Row] = {}
+    variants: dict[str, dict[str, Values]] = {}
     without_options = set()
     for row in rows:
         handle = cells.sku(row)
         draft = drafts.by_sku.get(handle)
         if draft is None:
             draft = drafts.add(row, handle, {})
-            draft.variants = []
+            variants[handle] = {}
             untitled[handle] = row
         # A sorted sheet may have a product's own row after its variants.
         if handle in untitled and row.text("name"):
@@ -60,14 +61,16 @@ def read(rows: Iterable[Row], drafts: Drafts) -> None:
         if not draft.values.get("image") and (image := cells.image(row) or cells.image(row, "variant_image")):
             draft.values["image"] = image
         if row.text("price") or row.text("option1") or row.text("variant_sku"):
-            _add_variant(row, draft)
+            variant = _variant(row)
+            if variants[handle].setdefault(variant["name"], variant) is not variant and handle:
+                row.reject("sku", f"This handle is also in row {draft.row}, and no option value tells its rows apart.")
     for handle, row in untitled.items():
         row.reject("name", f"No row gives a title for {quoted(handle)}.")
     for handle, draft in drafts.by_sku.items():
-        draft.sum_up_variants()
-        if not draft.variants:
-            draft.variants = None
+        if not variants[handle]:
             continue
+        draft.variants = list(variants.pop(handle).values())
+        draft.sum_up_variants()
         if "stock" not in draft.values and "tracker" in drafts.table:
             drafts.remark("Shopify counts their stock but the file has no quantities, so set those here", handle)
         if len(draft.variants) == 1 and (handle in without_options or draft.variants[0]["name"] in NO_OPTIONS):
@@ -81,14 +84,11 @@ def _product(row: Row) -> Values:
     return values
 
 
-def _add_variant(row: Row, draft: Draft) -> None:
-    assert draft.variants is not None
+def _variant(row: Row) -> Values:
     variant = {"name": cells.variant_name(row, *OPTIONS), "price": cells.amount(row, "price", required=True)}
-    if draft.variants and not (variant["name"] and draft.variants[0]["name"]):
-        row.reject("sku", f"This handle is also in row {draft.row}, and no option value tells the two apart.")
     if "variant_sku" in row.table:
         variant["sku"] = cells.label(row, "variant_sku").removeprefix("'")  # Shopify's guard for leading zeros.
-    draft.variants.append(variant | _stock(row))
+    return variant | _stock(row)
 
 
 def _stock(row: Row) -> Values:

@@ -40,21 +40,22 @@ UNSOLD = {
     "grouped": "Left unpublished, as groups of products that have cards of their own",
     "external": "Left unpublished, as products sold on another site",
 }
+DRAFT, IN_REVIEW = ("-1", "-1.0"), ("2", "2.0")
 UNPRICED = "Left unpublished, having no price"
 SEPARATOR = re.compile(r"(?<!\\),")
 
 
 def read(rows: Iterable[Row], drafts: Drafts) -> None:
     by_reference: dict[str, Draft] = {}
-    variations: dict[str, list[tuple[int, Values | None]]] = {}
+    variations: list[tuple[int, str, Values | None]] = []
     groups: list[tuple[Draft, str]] = []
     for row in rows:
         kinds = row.text("type").lower()
         if "variation" in kinds:
-            variations.setdefault(row.key("parent"), []).append((row.index, _variation(row)))
+            variations.append((row.index, row.key("parent"), _variation(row)))
             continue
         # WooCommerce does not insist on a SKU, and itself refers to such a product by its id.
-        reference = f"id:{row.text('id')}" if row.text("id") else ""
+        reference = reference_of(row)
         sku = cells.sku(row, required=not reference) or reference
         draft = by_reference[sku] = by_reference[reference] = drafts.add(row, sku, _product(row))
         draft.variants = None if "variable" in kinds else []
@@ -63,13 +64,16 @@ def read(rows: Iterable[Row], drafts: Drafts) -> None:
         if kind := next((kind for kind in UNSOLD if kind in kinds), None):
             draft.values["published"] = False
             drafts.remark(UNSOLD[kind], sku)
-    for parent, children in variations.items():
-        if parent in by_reference:
-            _fold(by_reference[parent], [variant for _, variant in children if variant])
-        else:
-            drafts.table.reject(
-                children[0][0], "parent", f"The file has no product {quoted(parent)} for this variation."
-            )
+    families: dict[int, tuple[Draft, list[Values]]] = {}
+    for number, reference, variant in variations:
+        if parent := by_reference.get(reference):
+            families.setdefault(parent.row, (parent, []))[1].extend([variant] if variant else [])
+            if not variant:
+                drafts.remark("Rows left out, as variations that are switched off or have no price", number)
+        elif reference:
+            drafts.table.reject(number, "parent", f"The file has no product {quoted(reference)} for this variation.")
+    for parent, variants in families.values():
+        _fold(parent, variants)
     for draft, members in groups:
         found = (by_reference.get(member.strip()) for member in SEPARATOR.split(members))
         prices = [member.values["price"] for member in found if member and member.values["price"] is not None]
@@ -80,8 +84,13 @@ def read(rows: Iterable[Row], drafts: Drafts) -> None:
             drafts.remark(UNPRICED, sku)
 
 
+def reference_of(row: Row) -> str:
+    number = row.integer("id")
+    return "" if number is None else f"id:{number}"
+
+
 def _fold(parent: Draft, variants: list[Values]) -> None:
-    parent.variants = (parent.variants or []) + variants
+    parent.variants = variants
     sharing = [variant for variant in variants if variant.get("stock") == "parent"]
     shared = parent.values.get("stock", SOME)
     for place, variant in enumerate(sharing):
@@ -107,15 +116,17 @@ def _variation(row: Row) -> Values | None:
     """None for one that WooCommerce would not sell: switched off, or without a price."""
     price = _price(row)
     # The variations of a draft are exported as drafts too, and come back when it is published.
-    if price is None or not (_is_published(row) or row.text("published") == "-1"):
+    if price is None or not (_is_published(row) or row.text("published") in DRAFT):
         return None
     name = cells.variant_name(row, *ATTRIBUTES) or cells.name(row)
     return {"name": html.unescape(name), "sku": cells.sku(row, required=False), "price": price} | _stock(row)
 
 
 def _is_published(row: Row) -> bool:
-    """Besides yes and no, -1 is a draft and 2 awaits review."""
-    return row.text("published") not in ("-1", "2") and row.boolean("published", words=cells.STATUSES) is not False
+    return (
+        row.text("published") not in (*DRAFT, *IN_REVIEW)
+        and row.boolean("published", words=cells.STATUSES) is not False
+    )
 
 
 def _price(row: Row) -> Decimal | None:

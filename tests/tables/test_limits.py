@@ -1,7 +1,7 @@
 import pytest
 
+from benchmarks import workbooks
 from ranker.tables import MAX_BYTES, Layout, TableError, read_table
-from tests.tables import workbooks
 
 LAYOUT = Layout("test", {"sku": ["sku"]}, ["sku"], max_rows=1_000)
 
