@@ -1,5 +1,8 @@
 """How the ranker sees this shop's products."""
 
+from collections.abc import Mapping, Sequence
+from typing import Any
+
 from django.db.models import Model, QuerySet
 
 from ranker import api
@@ -30,3 +33,9 @@ class ShopCatalogue(api.Catalogue):
 
     def parent(self, obj: Model) -> Model:
         return obj.product if isinstance(obj, Variant) else obj
+
+    def save_products(self, changes: Sequence[Mapping[str, Any]]) -> list[int]:
+        # Imported late, so that a web process loads the importer only if it is used.
+        from shop.importing.remote import save_products
+
+        return save_products(changes)

@@ -29,6 +29,9 @@ class Stocked(models.Model):
     price: Decimal = amount_field()
     stock = models.PositiveIntegerField(null=True, blank=True, help_text="Leave empty if you do not count stock.")
 
+    # django-stubs never finishes analysing an abstract model that has no manager.
+    objects = models.Manager()
+
     class Meta:
         abstract = True
 

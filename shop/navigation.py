@@ -11,6 +11,8 @@ from ranker import api
 from shop.models import Product
 
 MENU_SIZE = 8
+# About what fits on one line of a laptop's screen, counting each gap as three.
+MENU_CHARACTERS = 90
 
 
 class Navigation(NamedTuple):
@@ -27,6 +29,8 @@ def navigation() -> Navigation:
     counts = api.categories()
     if _latest[0] is not counts:
         largest = heapq.nsmallest(MENU_SIZE, counts, key=lambda name: (-counts[name], name))
+        while len(largest) > 1 and sum(len(name) + 3 for name in largest) > MENU_CHARACTERS:
+            largest.pop()
         simulated = _latest[1].simulated
         # Listings outlive the database.
         with suppress(Error):

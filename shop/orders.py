@@ -49,7 +49,8 @@ def _sell(request: HttpRequest, order: Order, line: Line) -> None:
     assert line.product is not None
     stocked = line.stocked
     if stocked.stock is not None:
-        type(stocked).objects.filter(pk=stocked.pk).update(stock=F("stock") - line.units)
+        rows = Variant.objects.all() if line.variant else Product.objects.all()
+        rows.filter(pk=stocked.pk).update(stock=F("stock") - line.units)
         if stocked.stock == line.units:
             api.sync_products([line.product.pk])
     sold = order.lines.create(

@@ -62,8 +62,10 @@ def _end_with_parent() -> None:
 
 
 def children(host: str, port: int, workers: int) -> list[Child]:
-    web = f"granian --interface wsgi --no-ws --log-level warning --respawn-failed-workers --workers-kill-timeout 5 \
-        --blocking-threads {WEB_THREADS} --workers {workers} --port {port} --host {host} shop.wsgi:application"
+    web = (
+        "granian --interface wsgi --no-ws --log-level warning --respawn-failed-workers --workers-kill-timeout 5 "
+        f"--blocking-threads {WEB_THREADS} --workers {workers} --port {port} --host {host} shop.wsgi:application"
+    )
     celery = ["celery", "--quiet", "--app", "shop.celery"]
     worker = "worker --pool threads --concurrency 2 --without-gossip --without-mingle --without-heartbeat"
     return [

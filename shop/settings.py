@@ -22,7 +22,8 @@ ALLOWED_HOSTS = env.words("ENDCAP_ALLOWED_HOSTS") or ["127.0.0.1", "localhost", 
 if env.flag("ENDCAP_HTTPS"):
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
     SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
-    SECURE_HSTS_SECONDS = 365 * 24 * 3600
+    # Browsers cannot be told to forget this, so it starts short.
+    SECURE_HSTS_SECONDS = env.number("ENDCAP_HSTS_SECONDS", 3600)
     SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
 
 DATABASES = {"default": env.database(env.text("DATABASE_URL"), ENDCAP_HOME / "endcap.sqlite3")}

@@ -7,9 +7,15 @@ import tempfile
 
 # A subprocess inherits ENDCAP_TEST_HOME, and so shares the secret key, the broker and the SQLite file.
 if "ENDCAP_TEST_HOME" not in os.environ:
-    os.environ["ENDCAP_TEST_HOME"] = tempfile.mkdtemp(prefix="endcap-tests-")
+    _home = os.environ["ENDCAP_TEST_HOME"] = tempfile.mkdtemp(prefix="endcap-tests-")
     _owner = os.getpid()
-    atexit.register(lambda: os.getpid() == _owner and shutil.rmtree(os.environ["ENDCAP_TEST_HOME"], ignore_errors=True))
+
+    @atexit.register
+    def _remove_home() -> None:
+        if os.getpid() == _owner:
+            shutil.rmtree(_home, ignore_errors=True)
+
+
 os.environ["ENDCAP_HOME"] = os.environ["ENDCAP_TEST_HOME"]
 
 from shop.settings import *  # noqa: F403

@@ -8,7 +8,7 @@ from django.core.exceptions import ValidationError
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
-from ranker.tracking.limits import client_address
+from ranker import api
 from shop.models import LoginAttempt
 
 WINDOW_MINUTES = 15
@@ -24,7 +24,7 @@ class ThrottledLoginForm(AdminAuthenticationForm):
             return self.cleaned_data
         assert self.request is not None
         username = _hashed(self.cleaned_data["username"].casefold())
-        client = client_address(self.request)
+        client = api.client_address(self.request)
         address = _hashed(client) if client else ""
         attempts = LoginAttempt.objects
         attempts.filter(at__lt=timezone.now() - timedelta(minutes=WINDOW_MINUTES)).delete()

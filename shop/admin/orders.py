@@ -44,7 +44,7 @@ class RefundForm(forms.Form):
 
 class LineInline(admin.TabularInline):
     model = OrderLine
-    fields = readonly_fields = ["name", "sku", "price", "units", "total", "refunded"]
+    fields = readonly_fields = ("name", "sku", "price", "units", "total", "refunded")
 
     def has_view_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return True
@@ -62,7 +62,7 @@ class OrderAdmin(admin.ModelAdmin):
     list_filter = ["status", "placed_at"]
     search_fields = ["reference", "name", "email"]
     actions = ["deliver"]
-    readonly_fields = ["placed_at", "status", "shown_total", "shown_refunds"]
+    readonly_fields = ("placed_at", "status", "shown_total", "shown_refunds")
     fieldsets = [(None, {"fields": readonly_fields}), ("Delivery", {"fields": ["name", "email", "phone", "address"]})]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Order]:
@@ -74,13 +74,17 @@ class OrderAdmin(admin.ModelAdmin):
 
     has_delete_permission = has_add_permission
 
+    def save_model(self, request: HttpRequest, obj: Order, form: forms.ModelForm, change: bool) -> None:
+        # Writing the whole row could undo a cancellation made at the same moment.
+        obj.save(update_fields=form.changed_data)
+
     @admin.display(description="Total", ordering="total")
     def shown_total(self, order: Order) -> str:
         return money(order.total, order.currency)
 
     @admin.display(description="Refunded")
-    def shown_refunds(self, order: Order) -> str | None:
-        return money(order.refunded, order.currency) if order.refunded else None
+    def shown_refunds(self, order: Order) -> str:
+        return money(order.refunded, order.currency) if order.refunded else self.get_empty_value_display()
 
     @admin.action(description="Mark selected orders as delivered", permissions=["change"])
     def deliver(self, request: HttpRequest, orders: QuerySet[Order]) -> None:

@@ -56,16 +56,11 @@ class ProductAdmin(RankingAdminMixin, admin.ModelAdmin):
     actions = ["publish", "unpublish"]
     list_per_page = 50
     show_full_result_count = False
-    fieldsets = [
-        (None, {"fields": ["name", "sku", "published", "category", "brand", "image", "description"]}),
-        (
-            "Price and stock",
-            {
-                "fields": ["price", "cost", "stock"],
-                "description": "If the product has variants, their prices and stock apply instead.",
-            },
-        ),
-    ]
+
+    def get_fields(self, request: HttpRequest, obj: Product | None = None) -> Any:
+        # Variants have their own price and stock, so editing the product's would do nothing.
+        selling = ["cost"] if obj and obj.options else ["price", "stock", "cost"]
+        return ["name", "sku", "published", *selling, "category", "brand", "image", "description"]
 
     def get_urls(self) -> list[URLPattern]:
         return [import_url(self.admin_site), *super().get_urls()]

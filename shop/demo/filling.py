@@ -5,6 +5,7 @@ from django.contrib.auth.models import User
 from django.core.management import call_command
 from django.db import connection, transaction
 
+from ranker.seeding import simulate_history
 from shop import environment
 from shop.demo.products import create_products
 from shop.models import Order, Product
@@ -25,8 +26,6 @@ def holds_real_shop() -> bool:
 @transaction.atomic
 def fill(products: int) -> None:
     """All or nothing, so an interrupted first run starts afresh."""
-    from ranker.seeding import simulate_history
-
     create_products(products)
     call_command("sync_catalogue", verbosity=0)
     simulate_history(days=HISTORY_DAYS, visitors=HISTORY_VISITORS)

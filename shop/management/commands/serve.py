@@ -34,7 +34,10 @@ class Command(BaseCommand):
             raise CommandError(f"Cannot use the database: {error}") from error
         connections.close_all()
 
-        self.host = "127.0.0.1" if ipaddress.ip_address(address).is_unspecified else host
+        self.host = host
+        if ipaddress.ip_address(address).is_unspecified:
+            self.host = "::1" if ":" in address else "127.0.0.1"
+            notes.append(f"It answers to {', '.join(settings.ALLOWED_HOSTS)}. ENDCAP_ALLOWED_HOSTS sets these names.")
         self.port = port
         name = f"[{self.host}]" if ":" in self.host else self.host
         url = f"http://{name}:{port}/"
