@@ -1,0 +1,1 @@
+"""The ordinary Django way to rank a homepage, as the baseline: same server, middleware and templates."""
