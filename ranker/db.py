@@ -33,20 +33,30 @@ def execute_rows(sql: str, columns: Mapping[str, tuple[str, Sequence[Any]]]) -> 
             cursor.executemany(sql.format(rows=f"(SELECT {row}) AS v"), list(zip(*values, strict=True)))
 
 
+def insert(model: type[models.Model], columns: Mapping[str, Sequence[Any]], on_conflict: str = "") -> None:
+    """Inserts values by column name, several times as fast as `bulk_create`."""
+    kinds = {field.column: str(field.db_type(connection)) for field in model._meta.concrete_fields}
+    names = ", ".join(map(connection.ops.quote_name, columns))
+    # SQLite cannot tell an upsert from a join without the WHERE.
+    execute_rows(
+        f"INSERT INTO {model._meta.db_table} ({names}) SELECT * FROM {{rows}} WHERE true {on_conflict}",
+        {f"c_{name}": (kinds[name], values) for name, values in columns.items()},
+    )
+
+
+def replace_rows(model: type[models.Model], names: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
+    """Inserts rows, or writes over those that have the same key, which is the first column."""
+    assignments = ", ".join(f"{name} = excluded.{name}" for name in names[1:])
+    columns = {name: [row[place] for row in rows] for place, name in enumerate(names)}
+    insert(model, columns, f"ON CONFLICT ({names[0]}) DO UPDATE SET {assignments}")
+
+
 def add_counts(
     model: type[models.Model], keys: Mapping[str, Sequence[Any]], amounts: Mapping[str, Sequence[Any]]
 ) -> None:
     """Adds to counters atomically, making the rows that are missing. No key may be given twice."""
-    table = model._meta.db_table
-    kinds = {field.column: str(field.db_type(connection)) for field in model._meta.concrete_fields}
-    columns = {name: (kinds[name], values) for name, values in {**keys, **amounts}.items()}
-    sums = ", ".join(f"{name} = {table}.{name} + excluded.{name}" for name in amounts)
-    # SQLite cannot tell an upsert from a join without the WHERE.
-    execute_rows(
-        f"INSERT INTO {table} ({', '.join(columns)}) SELECT * FROM {{rows}} WHERE true "
-        f"ON CONFLICT ({', '.join(keys)}) DO UPDATE SET {sums}",
-        columns,
-    )
+    sums = ", ".join(f"{name} = {model._meta.db_table}.{name} + excluded.{name}" for name in amounts)
+    insert(model, {**keys, **amounts}, f"ON CONFLICT ({', '.join(keys)}) DO UPDATE SET {sums}")
 
 
 class AfterCommit(threading.local):

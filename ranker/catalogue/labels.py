@@ -1,6 +1,7 @@
 """Categories and brands as numbers that every process agrees on without a table."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from ranker.stats.types import Ints
 NO_LABEL = -1
 
 
+@lru_cache(maxsize=4096)
 def label_code(name: str) -> int:
     """Case and spacing do not tell two labels apart."""
     plain = " ".join(name.casefold().split())

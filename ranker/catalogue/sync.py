@@ -7,11 +7,11 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from django.db import DatabaseError, InterfaceError, transaction
-from django.db.models import Max, Model
+from django.db.models import Model
 
 from ranker.catalogue.host import catalogue, key_of, product_model, render_shared_cards
 from ranker.catalogue.labels import label_code
-from ranker.db import AfterCommit, chunks
+from ranker.db import AfterCommit, chunks, replace_rows
 from ranker.models import Arrival, Head, Item
 
 log = logging.getLogger(__name__)
@@ -155,18 +155,16 @@ def _amount(value: Any) -> float | None:
 
 def _write(head: Head, changes: list[Change]) -> None:
     head.catalogue += 1
-    last = Item.objects.aggregate(last=Max("id"))["last"]
-    next_id = 0 if last is None else last + 1
+    next_id = Item.next_id()
+    product_field, database = Item._meta.get_field("product"), transaction.get_connection()
     items, arrivals = [], []
     for key, item, old, new in changes:
         if item is None:
             item, next_id = next_id, next_id + 1
-        items.append(Item(id=item, product_id=key, version=head.catalogue, **new._asdict()))
+        items.append((item, product_field.get_db_prep_save(key, database), head.catalogue, *new))
         if new.on_sale and not (old and old.on_sale and (old.category, old.brand) == (new.category, new.brand)):
             head.arrival += 1
-            arrivals.append(Arrival(head.arrival, item, label_code(new.category), label_code(new.brand)))
-    Item.objects.bulk_create(
-        items, update_conflicts=True, unique_fields=["id"], update_fields=[*Copy._fields, "version"]
-    )
-    Arrival.objects.bulk_create(arrivals)
+            arrivals.append((head.arrival, item, label_code(new.category), label_code(new.brand)))
+    replace_rows(Item, ("id", "product_id", "version", *Copy._fields), items)
+    replace_rows(Arrival, ("id", "item_id", "category", "brand"), arrivals)
     head.save(update_fields=["catalogue", "arrival"])

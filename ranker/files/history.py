@@ -5,6 +5,7 @@ from functools import partial
 
 from django.db import transaction
 
+from ranker.db import replace_rows
 from ranker.files.items import ItemIndex
 from ranker.files.report import CHANGED, NEW, UNCHANGED, Job, Report
 from ranker.models import History
@@ -79,9 +80,7 @@ def import_history(job: Job) -> Report:
     changed = _compare(counted, report)
     if job.save:
         with transaction.atomic():
-            History.objects.bulk_create(
-                changed, 5_000, update_conflicts=True, unique_fields=["item"], update_fields=["views", "sales"]
-            )
+            replace_rows(History, ("item_id", "views", "sales"), changed)
     return report
 
 
@@ -92,7 +91,7 @@ def _count(row: Row, field: str) -> int | None:
     return count
 
 
-def _compare(counted: dict[int, Counted], report: Report) -> list[History]:
+def _compare(counted: dict[int, Counted], report: Report) -> list[tuple[int, int, int]]:
     stored = {item: (views, sales) for item, views, sales in History.objects.values_list("item", "views", "sales")}
     changed = []
     for item, total in counted.items():
@@ -100,7 +99,7 @@ def _compare(counted: dict[int, Counted], report: Report) -> list[History]:
         action = UNCHANGED if old == new else CHANGED if old else NEW
         report.add(action, total.row, total.subject, partial(_describe, old, new))
         if action != UNCHANGED:
-            changed.append(History(item_id=item, views=new[0], sales=new[1]))
+            changed.append((item, *new))
     return changed
 
 

@@ -8,7 +8,8 @@ from shop.models import Product, Variant
 
 SHOPIFY = """\
 Handle,Title,Body (HTML),Vendor,Type,Published,Option1 Name,Option1 Value,Option2 Value,Variant SKU,\
-Variant Inventory Tracker,Variant Inventory Qty,Variant Inventory Policy,Variant Price,Variant Compare At Price,Image Src
+Variant Inventory Tracker,Variant Inventory Qty,Variant Inventory Policy,Variant Price,\
+Variant Compare At Price,Image Src
 tee,Tee,"<p>Soft
 cotton</p>",Acme,Tops,TRUE,Size,S,Red,'001,shopify,0,deny,20.00,30.00,https://example.com/1.jpg
 tee,,,,,,,M,Red,'002,shopify,3,deny,18.00,,https://example.com/2.jpg
@@ -22,7 +23,8 @@ WOOCOMMERCE = """\
 ID,Type,SKU,Name,Published,Visibility in catalog,Description,Date sale price ends,In stock?,Stock,\
 Backorders allowed?,Sale price,Regular price,Categories,Images,Parent,Grouped products,Attribute 1 value(s)
 2,variation,hood-s,Hoodie - S,1,visible,,,1,parent,0,,40,,,hood,,S
-1,variable,hood,Hoodie,1,visible,One\\nTwo,,1,5,0,,,"Men > Tops &amp; tees, Sale","https://e.test/a, https://e.test/b",,,"S, M"
+1,variable,hood,Hoodie,1,visible,One\\nTwo,,1,5,0,,,"Men > Tops &amp; tees, Sale",\
+"https://e.test/a, https://e.test/b",,,"S, M"
 3,variation,,Hoodie - M,1,visible,,,1,parent,0,35,40,,,id:1,,M
 4,variation,,Hoodie - L,0,visible,,,1,,0,,1,,,id:1,,L
 5,simple,cap,Cap,1,visible,,2001-01-31 23:59:59,0,,0,8,10,,,,,
