@@ -15,17 +15,18 @@ from numpy.typing import ArrayLike
 from ranker.stats.sampler_band import Band, Direct
 from ranker.stats.types import Floats, Ints
 
-# About this many products exceed the first floor, so a first page of up to 60 seldom needs a second band.
-FIRST_BAND = 76
-# Added to that when the floor rests on one trial draw; less with several.
-TRIAL_MARGIN = 16
+# The first band holds this many products, plus SAFETY standard deviations so that it seldom falls short.
+USUAL_COUNT = 56
+SAFETY = 2.3
 BAND_GROWTH = 4
 # A band that would hold more than this share of the catalogue draws all of it instead.
 LAST_BAND_SHARE = 0.2
-TRIAL_VALUES = 8_000
+LOWEST_FLOOR = 1e-250  # clear of where floats lose precision
+MAX_TRIALS = 6
+TRIAL_VALUES = 60_000
 SHUFFLE_BATCH = 68
 
-_DRAW, _TIES, _TRIAL = range(3)  # independent streams of one seed
+_DRAW, _TRIAL = range(2)  # independent streams of one seed
 _pack_seed = struct.Struct("<QB").pack
 _unpack_state = struct.Struct("<4Q").unpack
 
@@ -75,16 +76,15 @@ class Sampler:
             return _shuffled(rng, self._size, count)
         level, band = 0, self._bands[0]
         ids, scores = band.draw(rng)
-        while np.count_nonzero(scores > band.floor) < count:
+        order = band.rank(rng, ids, scores)
+        while len(order) < count:
             level += 1
             ceiling, band = band.floor, self._band(level)
-            more_ids, more_scores = self._draw_below(rng, ceiling, band, known=ids)
-            ids, scores = np.concatenate((ids, more_ids)), np.concatenate((scores, more_scores))
-        order = scores.argsort()[: -count - 2 : -1]  # one extra, to see a tie for the last place
-        best = scores[order]
-        if np.count_nonzero(best[1:] == best[:-1]):
-            order = np.lexsort((self._tie_breaks(seed, ids, scores), scores))[::-1]
-        return ids[order[:count]]
+            more_ids, more_scores = self._draw_below(rng, ceiling, band, known=np.concatenate((order, ids)))
+            unplaced = scores <= ceiling
+            ids, scores = np.concatenate((ids[unplaced], more_ids)), np.concatenate((scores[unplaced], more_scores))
+            order = np.concatenate((order, band.rank(rng, ids, scores)))
+        return order[:count]
 
     def _band(self, level: int) -> Band:
         # Threads that race here build equal bands, so no lock is needed.
@@ -107,12 +107,6 @@ class Sampler:
             over = over[redrawn > ceiling]
         return ids, scores
 
-    def _tie_breaks(self, seed: int, ids: Ints, scores: Floats) -> Floats:
-        """Random keys that depend on the seed and the product, not on how many bands were drawn."""
-        keys = _streams.start(seed, _TIES).gumbel(size=self._size)[ids]
-        # Of scores too small for a float, each is truly the largest with a chance in proportion to its alpha.
-        return keys + np.where(scores == 0, np.log(self._parameters[0][ids]), 0)
-
 
 def _checked(**named: ArrayLike) -> tuple[Floats, ...]:
     """Private copies of the parameters."""
@@ -130,13 +124,19 @@ def _checked(**named: ArrayLike) -> tuple[Floats, ...]:
 def _floors(alpha: Floats, beta: Floats, weight: Floats) -> list[float]:
     """Falling scores, one for each band, read from trial draws. Any floors give exact results; good ones are quick."""
     size = len(alpha)
-    trials = max(1, TRIAL_VALUES // size)
-    depth = FIRST_BAND + TRIAL_MARGIN / math.sqrt(trials)
     floors = []
-    if depth < LAST_BAND_SHARE * size:
-        trial = Direct(np.tile(np.arange(size), trials), alpha, beta, weight)
-        scores = np.sort(trial.scores(_streams.start(0, _TRIAL)))
-        while depth < LAST_BAND_SHARE * size and (floor := float(scores[-int(depth * trials)])) > 0:
+    if size * LAST_BAND_SHARE > USUAL_COUNT:
+        trials = min(MAX_TRIALS, math.ceil(TRIAL_VALUES / size))
+        rng = _streams.start(0, _TRIAL)
+        ids = np.tile(np.arange(size), trials)
+        scores = Direct(ids, alpha, beta, weight).scores(rng)
+        falling = np.sort(scores)[::-1]
+        # The number that exceed a floor has variance sum(p * (1 - p)): as many as exceed it once, but not again.
+        usual = falling[USUAL_COUNT * trials]
+        again = Direct(ids[scores > usual], alpha, beta, weight).scores(rng)
+        variance = np.count_nonzero(again <= usual) / trials
+        depth = USUAL_COUNT + SAFETY * math.sqrt(variance * (1 + 1 / trials))
+        while depth < size * LAST_BAND_SHARE and (floor := float(falling[int(depth * trials)])) > LOWEST_FLOOR:
             floors.append(floor)
             depth *= BAND_GROWTH
     return [*floors, -math.inf]

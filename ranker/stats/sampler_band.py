@@ -13,15 +13,13 @@ from ranker.stats.types import Floats, Ints
 
 # Past this alpha + beta, the log density loses more than five digits to rounding; such products are drawn directly.
 MAX_EVIDENCE = 1e9
-# Any tangent is an envelope, but rounding would swamp one taken much further than this from the floor.
-MAX_STEP = 30.0
 # Likelier products are drawn directly. Keeping it well under 1 also keeps the sampler's redraws short.
 MAX_MASS = 0.6
 # More tickets waste fewer proposals on rounding up, and take more memory.
 TICKETS_PER_PRODUCT = 4
 # Measured times, in units of one more direct draw. They affect speed only.
-DIRECT_CALL_COST = 170
-TAIL_CALL_COST = 350
+DIRECT_CALL_COST = 350
+TAIL_CALL_COST = 550
 PROPOSAL_COST = 2
 
 _ONE = np.array(1.0)  # NumPy adds this twice as fast as a Python float
@@ -32,17 +30,20 @@ class Direct:
 
     def __init__(self, ids: Ints, alpha: Floats, beta: Floats, weight: Floats) -> None:
         self.ids = ids
-        self._shapes = np.array([alpha[ids], beta[ids]])
-        self._weight = weight[ids]
-        self._gammas_are_safe = bool((self._shapes[1] >= 1).all() and (self._shapes < 1e300).all())
+        self._alpha, self._beta, self._weight = alpha[ids], beta[ids], weight[ids]
+        shapes = np.concatenate((self._alpha, self._beta))
+        # A ratio of chi-squares is a Beta, unless both round to 0 or their sum overflows.
+        ordinary = (self._beta >= 1).all() and (shapes < 1e300).all()
+        self._degrees = 2 * shapes if ordinary else None
 
     def scores(self, rng: Generator) -> Floats:
-        if not self._gammas_are_safe:
-            return rng.beta(self._shapes[0], self._shapes[1]) * self._weight
+        if self._degrees is None:
+            return rng.beta(self._alpha, self._beta) * self._weight
         # Quicker than rng.beta, which spends longer checking its two arguments than drawing a hundred values.
-        gammas = rng.standard_gamma(self._shapes)
-        wins = gammas[0]
-        return wins / (wins + gammas[1]) * self._weight
+        squares = rng.chisquare(self._degrees)
+        size = len(self.ids)
+        wins = squares[:size]
+        return wins / (wins + squares[size:]) * self._weight
 
 
 class Envelopes:
@@ -55,7 +56,7 @@ class Envelopes:
         # The envelope is smallest when it touches at its own mean; this solves for that on a parabola.
         slope = evidence * at_floor - alpha
         step = 2 / (slope + np.sqrt(slope * slope + 4 * evidence * at_floor * (1 - at_floor)))
-        step = np.minimum(step, MAX_STEP)
+        step = np.log1p(step)  # far out, the log density bends more sharply than a parabola
         touch = self.start - step
         inverse_rate = 1 + np.exp(touch)
         self.slope = evidence / inverse_rate - alpha
@@ -104,6 +105,9 @@ class Band:
 
     def __init__(self, floor: float, alpha: Floats, beta: Floats, weight: Floats) -> None:
         self.floor = floor
+        self._alpha = alpha
+        # Scores tie when they round to 0, to the weight, or to the mean of an extremely narrow Beta.
+        self._may_tie = bool(floor < 0 or beta.min() < 1 or alpha.max() > 1e7)
         self._tail = None
         if floor < 0:
             self._direct = Direct(np.arange(len(alpha)), alpha, beta, weight)
@@ -128,6 +132,18 @@ class Band:
         if not len(direct.ids):
             return ids, scores
         return np.concatenate((direct.ids, ids)), np.concatenate((direct.scores(rng), scores))
+
+    def rank(self, rng: Generator, ids: Ints, scores: Floats) -> Ints:
+        """Those of `ids` that exceed the floor, best first."""
+        above = (scores > self.floor).nonzero()[0]
+        order = above[scores[above].argsort()[::-1]]
+        if self._may_tie:
+            falling = scores[order]
+            if np.count_nonzero(falling[1:] == falling[:-1]):
+                # Of scores too small for a float, each is truly the largest with a chance in proportion to its alpha.
+                luck = rng.gumbel(size=len(ids)) + np.where(scores == 0, np.log(self._alpha[ids]), 0)
+                order = np.lexsort((luck, scores))[::-1][: len(above)]
+        return ids[order]
 
 
 def _cheapest_cutoff(intensity: Floats) -> float:
