@@ -11,9 +11,9 @@ class Unreadable(ValueError):
     pass
 
 
-def pack(arrays: Mapping[str, Any]) -> bytes:
+def pack(arrays: Mapping[str, Any], compress: bool = False) -> bytes:
     out = io.BytesIO()
-    np.savez(out, allow_pickle=False, **arrays)
+    (np.savez_compressed if compress else np.savez)(out, allow_pickle=False, **arrays)
     return out.getvalue()
 
 

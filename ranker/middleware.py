@@ -1,4 +1,5 @@
 from collections.abc import Callable
+from typing import Any
 
 from django.http import HttpRequest, HttpResponseBase
 
@@ -20,16 +21,10 @@ class EndcapMiddleware:
         # Unlike no-store, this lets Back show the page that the shopper left.
         if "no-store" not in response.headers.get("Cache-Control", ""):
             response.headers["Cache-Control"] = "private, no-cache"
+        # `set_cookie` would also format an Expires date, which no browser in use needs.
+        flags: dict[str, Any] = {"path": "/", "httponly": True, "samesite": "Lax", "secure": request.is_secure()}
+        flags["max-age"] = int(conf().cookie_days * DAY)
         for name, value in visit.cookies.items():
             response.cookies[name] = value
-            # `set_cookie` would also format an Expires date, which no browser in use needs.
-            response.cookies[name].update(
-                {
-                    "max-age": int(conf().cookie_days * DAY),
-                    "path": "/",
-                    "httponly": True,
-                    "samesite": "Lax",
-                    "secure": request.is_secure(),
-                }
-            )
+            response.cookies[name].update(flags)
         return response

@@ -24,9 +24,9 @@ def simulate_history(days: int, visitors: int, seed: int = 1) -> None:
     """Serves simulated shoppers over the last `days`, folds what they did, and starts two experiments."""
     products = read_products()
     if len(items := np.flatnonzero(products.available)):
-        codes = (np.unique(labels[items], return_inverse=True)[1] for labels in (products.category, products.brand))
+        category, brand = (np.unique_inverse(each[items])[1] for each in (products.category, products.brand))
         market = Market(days, visitors, CONVERSION, batches=days * BATCHES_A_DAY)
-        shop = Shop(Catalogue(products.price[items], *codes), market, seed)
+        shop = Shop(Catalogue(products.price[items], category, brand), market, seed)
         store(list(shop.serve(Policy)), items, products.price, opened=time.time() - days * DAY)
     create_demo_experiments()
     refresh()

@@ -6,6 +6,7 @@ from base64 import b64decode, urlsafe_b64encode
 from functools import lru_cache
 
 from django.conf import settings
+from django.utils.encoding import force_bytes
 
 MAC_BYTES = 16
 MAX_LENGTH = 2_000
@@ -16,11 +17,11 @@ class BadSignature(ValueError):
 
 
 @lru_cache(maxsize=64)
-def _key(secret: str, purpose: str) -> bytes:
-    return hashlib.sha256(f"endcap:{purpose}:{secret}".encode()).digest()
+def _key(secret: str | bytes, purpose: str) -> bytes:
+    return hashlib.sha256(f"endcap:{purpose}:".encode() + force_bytes(secret)).digest()
 
 
-def _mac(secret: str, purpose: str, owner: str, payload: bytes) -> bytes:
+def _mac(secret: str | bytes, purpose: str, owner: str, payload: bytes) -> bytes:
     message = owner.encode() + b"\0" + payload
     return hashlib.blake2b(message, key=_key(secret, purpose), digest_size=MAC_BYTES).digest()
 

@@ -1,5 +1,4 @@
 import logging
-import time
 
 from django.db import DatabaseError, InterfaceError, transaction
 from django.http import HttpRequest, HttpResponse
@@ -27,17 +26,14 @@ def beacon(request: HttpRequest) -> HttpResponse:
         body = request.read(beacons.MAX_BYTES + 1)
         if len(body) > beacons.MAX_BYTES:
             raise Refused(Reason.MALFORMED, f"A beacon may hold {beacons.MAX_BYTES:,} bytes.")
-        now = time.time()
-        for event in beacons.read_events(body):
-            beacons.record(visitor_id, event, now)
+        refused = next(filter(None, beacons.record_all(visitor_id, beacons.read_events(body))), None)
     except Refused as refusal:
         tally.add(refusal)
         return _text(str(refusal), refusal.status)
     except (DatabaseError, InterfaceError) as error:
         log.warning("A beacon could not be stored: %r", error)
         return _text("Not stored; send it again.", 503)
-    tally.flush()
-    return _text("")
+    return _text(str(refused), refused.status) if refused else _text("")
 
 
 def _text(body: str, status: int = 200) -> HttpResponse:

@@ -33,7 +33,7 @@ def fold() -> Evidence:
             ledger.write()
             if views or sales:
                 learning.revision += 1
-                learning.evidence = arrays.pack(evidence.to_arrays())
+                learning.evidence = arrays.pack(evidence.to_arrays(), compress=True)
                 learning.save()
         revision = learning.revision
         if views < fold_views.BATCH and sales < fold_sales.BATCH:

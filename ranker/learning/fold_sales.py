@@ -82,7 +82,7 @@ def _is_open(sale: Sale, changed_views: dict[int, float]) -> bool:
 def _attribute(sales: Sequence[Sale]) -> None:
     """A sale goes to the visitor's last click on its card within the window, else their last view of it."""
     seen: dict[tuple[int | None, int], list[SeenCard]] = defaultdict(list)
-    for visitors in chunks(list({sale.visitor for sale in sales}), IN_LIMIT):
+    for visitors in chunks(list({sale.visitor for sale in sales if sale.visitor is not None}), IN_LIMIT):
         views = PageViews.read(PageView.objects.filter(visitor__in=visitors))
         cards = views.cards(views.counted_seen, views.counted_clicked)
         sold = np.isin(cards.item, [sale.item_id for sale in sales])

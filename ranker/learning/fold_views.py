@@ -6,7 +6,7 @@ from django.db.models import F
 from ranker.db import execute_rows
 from ranker.learning.ledger import Ledger
 from ranker.learning.page_views import Cards, PageViews
-from ranker.models import PageView
+from ranker.models import Item, PageView
 from ranker.stats.evidence import Evidence
 from ranker.stats.types import Floats, Ints
 
@@ -30,7 +30,7 @@ def fold_views(evidence: Evidence, ledger: Ledger) -> tuple[int, dict[int, float
     visitors, days = map(set, zip(*pending, strict=True))
     # "+ 0" keeps the planner off the index on days, which would read the whole day's traffic on every fold.
     views = PageViews.read(PageView.objects.alias(on=F("day") + 0).filter(visitor__in=visitors, on__in=days))
-    seen, clicked = views.capped()
+    seen, clicked = views.countable(Item.next_id())
     changed = views.pending | (seen != views.counted_seen) | (clicked != views.counted_clicked)
 
     before = views.cards(views.counted_seen * changed, views.counted_clicked)

@@ -62,17 +62,28 @@ class PageViews:
         view, place = _bits(seen).nonzero()
         return Cards(view, place, self.items[self.starts[view] + place], (clicked[view] >> place & 1).astype(bool))
 
-    def capped(self) -> tuple[Ints, Ints]:
-        """`seen` and `clicked`, less the cards beyond the daily cap. Clicked cards stay first, then the earliest."""
+    def countable(self, known_items: int) -> tuple[Ints, Ints]:
+        """`seen` and `clicked`, less the cards that must not count."""
+        dropped = self._beyond_cap()
+        if self.items.max(initial=-1) >= known_items:
+            # A page left open while a backup was restored can name items that the database no longer has.
+            cards = self.cards(self.seen, self.clicked)
+            dropped |= self._masks(cards, np.flatnonzero(cards.item >= known_items))
+        return self.seen & ~dropped, self.clicked & ~dropped
+
+    def _beyond_cap(self) -> Ints:
+        """Clicked cards stay first, then the earliest."""
         _, group, sizes = np.unique(self.visitor_days(), return_inverse=True, return_counts=True)
         cards = self.cards(np.where(sizes[group] > DAILY_CAP, self.seen, 0), self.clicked)
         same = group[cards.view] * (int(self.items.max(initial=0)) + 1) + cards.item
         order = np.lexsort((self.id[cards.view], self.at[cards.view], ~cards.clicked, same))
         same = same[order]
-        beyond = order[DAILY_CAP:][same[DAILY_CAP:] == same[:-DAILY_CAP]]
-        dropped = np.zeros_like(self.seen)
-        np.bitwise_or.at(dropped, cards.view[beyond], 1 << cards.place[beyond])
-        return self.seen & ~dropped, self.clicked & ~dropped
+        return self._masks(cards, order[DAILY_CAP:][same[DAILY_CAP:] == same[:-DAILY_CAP]])
+
+    def _masks(self, cards: Cards, chosen: Ints) -> Ints:
+        masks = np.zeros_like(self.seen)
+        np.bitwise_or.at(masks, cards.view[chosen], 1 << cards.place[chosen])
+        return masks
 
     def visitor_days(self) -> Ints:
         """A number that is equal for the views of one visitor on one day."""

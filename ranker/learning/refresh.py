@@ -3,6 +3,7 @@
 import logging
 import time
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 from django.db import transaction
@@ -48,7 +49,7 @@ def refit(now: float) -> Refreshed:
     settings, products = RankingSettings.read(), read_products()
     size = len(products.price)
     counts = read_totals(size)
-    value = objective.values(settings.objective, products)
+    value = objective.values(cast(objective.Objective, settings.objective), products)
     default_prior = (settings.default_rate, settings.default_worth)
     if settings.model == RankingSettings.Model.TEXTBOOK:
         days = settings.window_days

@@ -35,6 +35,11 @@ class Item(models.Model):
     def __str__(self) -> str:
         return f"{self.name} ({self.sku})"
 
+    @classmethod
+    def next_id(cls) -> int:
+        """Also the number of items, without counting them."""
+        return cls.objects.aggregate(last=models.Max("id", default=-1))["last"] + 1
+
 
 class Arrival(models.Model):
     """An item came on sale or changed its labels.

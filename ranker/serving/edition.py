@@ -38,7 +38,7 @@ class Deck:
 
     def top(self, seed: int, count: int) -> Ints:
         """The first `count` item ids of the seed's order."""
-        found = []
+        found: list[Ints] = []
         for items, sorter in self.tiers:
             if count <= len(items) and not found:
                 return items[sorter.top(seed, count)]

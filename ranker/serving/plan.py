@@ -49,7 +49,7 @@ def describe(since: float) -> dict[str, Any]:
 
 
 def planned(rule: Rule) -> PlannedRule:
-    starts, ends = (moment and moment.timestamp() for moment in (rule.starts, rule.ends))
+    starts, ends = (moment.timestamp() if moment else None for moment in (rule.starts, rule.ends))
     factor = rule.factor if rule.kind == Rule.Kind.BOOST else None
     return PlannedRule(*Target.of(rule.item_id, rule.category, rule.brand), rule.kind, rule.slot, factor, starts, ends)
 

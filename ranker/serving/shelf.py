@@ -33,7 +33,8 @@ class Shelf:
             return self
         added = max(0, max(row[0] for row in rows) + 1 - len(self.keys))
         keys, cards = self.keys + [None] * added, self.cards + [b""] * added
-        on_sale, category, brand = (np.pad(each, (0, added)) for each in (self.on_sale, self.category, self.brand))
+        on_sale = np.pad(self.on_sale, (0, added))
+        category, brand = np.pad(self.category, (0, added)), np.pad(self.brand, (0, added))
         version = self.version
         codes: dict[str, int] = {}
         # Popping frees each row's text as its bytes are made, which halves the peak on a first load.

@@ -4,6 +4,7 @@ A page view is reported several times, each time in full. Reports merge, so thei
 """
 
 import json
+import time
 from typing import Any
 
 from django.db import connection
@@ -12,7 +13,7 @@ from ranker.clock import day_of
 from ranker.experiments import hooks
 from ranker.signing import BadSignature
 from ranker.stats.types import DAY
-from ranker.tracking.refusals import Reason, Refused
+from ranker.tracking.refusals import Reason, Refused, tally
 from ranker.tracking.slate import LIFETIME, Slate, read_slate
 from ranker.tracking.visit import visitor_number
 
@@ -44,6 +45,22 @@ def read_events(body: bytes) -> list[Any]:
     return events
 
 
+def record_all(visitor_id: str, events: list[Any]) -> list[Refused | None]:
+    """Stores each event that counts, whatever becomes of the others, and says why any did not."""
+    now = time.time()
+    refusals: list[Refused | None] = []
+    for event in events:
+        try:
+            record(visitor_id, event, now)
+        except Refused as refusal:
+            tally.add(refusal)
+            refusals.append(refusal)
+        else:
+            refusals.append(None)
+    tally.flush()
+    return refusals
+
+
 def record(visitor_id: str, event: Any, now: float) -> None:
     """Stores one event, a page view or an experiment's exposure, or raises `Refused`."""
     token = event.get("token", event.get("exposure")) if isinstance(event, dict) else None
@@ -65,9 +82,9 @@ def record(visitor_id: str, event: Any, now: float) -> None:
 
 
 def store(visitor: int, slate: Slate, seen: int, clicked: int, seconds: float | None) -> None:
-    where = [visitor, slate.page, slate.at, day_of(slate.at), slate.on_category, slate.first_slot, slate.items]
+    page = (visitor, slate.page, slate.at, day_of(slate.at), slate.on_category, slate.first_slot, slate.items)
     with connection.cursor() as cursor:
-        cursor.execute(MERGE, [*where, seen, clicked, seconds])
+        cursor.execute(MERGE, (*page, seen, clicked, seconds))
 
 
 def _bits(event: dict[str, Any], name: str, size: int) -> int:

@@ -16,6 +16,7 @@ from ranker.learning import fold_views
 from ranker.learning.refresh import refresh
 from ranker.models import Arrival, DailyCount, Head, Learning, PageView, Sale, StoredSnapshot
 from ranker.stats.types import DAY
+from ranker.tracking.slate import sign_slate
 from shop.models import Product
 from tests.helpers import Shopper, figures_of, make_products, refreshed, use_textbook
 
@@ -186,3 +187,13 @@ def test_damaged_evidence_is_rebuilt_from_the_page_views(shopper):
     refresh(now)
     np.testing.assert_allclose(Figures.load().alpha / Figures.load().beta, whole.alpha / whole.beta, rtol=0.1)
     assert whole.alpha[1] / whole.beta[1] > 1.2 * whole.alpha[0] / whole.beta[0]
+
+
+def test_a_page_from_before_a_restore_cannot_block_the_fold(shopper):
+    make_products(2)
+    shopper.open()
+    token = sign_slate(shopper.id, time.time(), 1, 0, False, [1, 5_000])
+    assert shopper.send({"token": "forged"}, {"token": token, "seen": [0], "clicked": [1]}).status_code == 403
+    refresh()
+    connection.check_constraints()
+    assert list(Figures.load().views) == [0, 1]
