@@ -1,4 +1,5 @@
 from django.apps import AppConfig
+from django.db.models.signals import post_migrate
 
 
 class RankerConfig(AppConfig):
@@ -8,6 +9,8 @@ class RankerConfig(AppConfig):
 
     def ready(self) -> None:
         from ranker import checks, signals
+        from ranker.merchandising.group import create_group
 
         checks.register()
         signals.connect(self)
+        post_migrate.connect(create_group, sender=self)

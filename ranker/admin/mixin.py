@@ -1,19 +1,23 @@
 """Puts a product's figures and prior on the host's own product page."""
 
+import logging
 from typing import Any
 
 from django import forms
 from django.contrib import admin, messages
 from django.db.models import Model, QuerySet
 from django.http import HttpRequest, HttpResponse
+from django.template.loader import render_to_string
 
 from ranker.admin import bulk
+from ranker.admin.base import EDIT, address
 from ranker.admin.fields import RateField, WorthField
 from ranker.catalogue.sync import sync
-from ranker.figures import Figures
-from ranker.merchandising import priors, words
+from ranker.db import savepoint
+from ranker.merchandising import explain, outlook, priors, products
 from ranker.models import Item, Prior
-from ranker.stats.textbook import summarise
+
+log = logging.getLogger(__name__)
 
 PRIOR_FIELDS = ("prior_rate", "prior_worth")
 
@@ -38,6 +42,10 @@ class PriorFields(forms.ModelForm):
 class RankingAdminMixin(admin.ModelAdmin):
     """List it before `ModelAdmin` in the bases of the admin class for `ENDCAP_PRODUCT_MODEL`."""
 
+    class Media:
+        css = {"all": ["ranker/workbench/workbench.css"]}
+        js = ["ranker/workbench/workbench.js"]
+
     def get_form(self, request: HttpRequest, obj: Any = None, change: bool = False, **kwargs: Any) -> Any:
         if self._may_set_prior(request, obj):
             form = kwargs.get("form", self.form)
@@ -59,7 +67,7 @@ class RankingAdminMixin(admin.ModelAdmin):
 
     def get_actions(self, request: HttpRequest) -> dict[str, Any]:
         actions = super().get_actions(request)
-        if self.actions is not None and "_popup" not in request.GET and request.user.has_perms(bulk.SET_PRIORS):
+        if self.actions is not None and "_popup" not in request.GET and request.user.has_perms(EDIT["prior"]):
             actions["set_prior"] = (_set_prior, "set_prior", "Set a prior for the selected products")
         return actions
 
@@ -76,17 +84,30 @@ class RankingAdminMixin(admin.ModelAdmin):
 
     @admin.display(description="How it is doing")
     def ranking_figures(self, product: Model) -> str:
-        item = Item.objects.filter(product=product.pk).first()
-        if item is None:
-            return "It is not in the ranking yet."
-        figures = Figures.load()
-        mean, low, high = map(words.per_thousand, summarise(figures.alpha[item.id], figures.beta[item.id]))
-        return f"{figures.views[item.id]:,.0f} views, {figures.sales[item.id]:,.0f} sales: {mean} per 1,000 ({low} to {high})"
+        try:
+            with savepoint():
+                return _panel(self.admin_site, product)
+        except Exception:
+            # The host's own page must not depend on the ranker.
+            log.exception("Could not show the ranking's figures for product %s", product.pk)
+            return "The ranking's figures could not be read."
 
     def _may_set_prior(self, request: HttpRequest, obj: Any) -> bool:
-        return request.user.has_perms(bulk.SET_PRIORS) and (obj is None or self.has_change_permission(request, obj))
+        return request.user.has_perms(EDIT["prior"]) and (obj is None or self.has_change_permission(request, obj))
 
 
 def _set_prior(model_admin: admin.ModelAdmin, request: HttpRequest, products: QuerySet[Any]) -> HttpResponse:
     items = Item.objects.filter(product__in=products.order_by().values("pk"), removed=False)
-    return bulk.set_prior(model_admin.admin_site, request, list(items.values_list("id", flat=True)))
+    return bulk.run(model_admin.admin_site, request, list(items.order_by("id").values_list("id", flat=True)))
+
+
+def _panel(site: admin.AdminSite, product: Model) -> str:
+    item = Item.objects.filter(product=product.pk).values_list("id", flat=True).first()
+    view = outlook.current()
+    if item is None or item >= view.size:
+        return "It is not in the ranking yet."
+    found = products.load(view, [item])[0]
+    context = {"product": found, "headline": explain.headline(found)}
+    if site.is_registered(Item):
+        context |= {"why": address(site, "item_change", item), "suppose": address(site, "prior_suppose")}
+    return render_to_string("ranker/workbench/host_panel.html", context)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.db import connection, models, transaction
+from django.db.models import Q
 
 from ranker.db import execute_rows
 from ranker.models import Change, Edit, RankingSettings
@@ -69,12 +70,14 @@ class Store(ABC):
         )
         return change
 
-    def plan_undo(self, change: Change) -> "Undo":
-        edits = list(change.edits.values_list("key", "before", "after"))
+    def plan_undo(self, change: Change, keys: list[str] | None = None) -> "Undo":
+        """For all of the change's edits, or for those with the given keys."""
+        only = Q() if keys is None else Q(key__in=keys)
+        edits = list(change.edits.filter(only).values_list("key", "before", "after"))
         now = self.read([key for key, _, _ in edits])
         # A later change that still stands is in the way, even where it happens to have left the same values.
         standing = Change.objects.filter(id__gt=change.id, kind=change.kind, undoes=None, undo=None)
-        touched = set(Edit.objects.filter(change__in=standing).values_list("key", flat=True))
+        touched = set(Edit.objects.filter(only, change__in=standing).values_list("key", flat=True))
         restore = {key: before for key, before, after in edits if now.get(key) == after and key not in touched}
         return Undo(restore, {key for key, _, _ in edits} - restore.keys())
 

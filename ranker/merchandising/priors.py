@@ -3,8 +3,9 @@
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
 from django.core.exceptions import ValidationError
-from django.db.models import Q
+from django.db.models import Q, Value
 
 from ranker.catalogue.labels import BRAND, CATEGORY, PRODUCT, Target
 from ranker.db import chunks
@@ -12,6 +13,8 @@ from ranker.merchandising import words
 from ranker.merchandising.history import Store, Values, insert
 from ranker.models import Change, Item, Prior
 from ranker.models.merchandising import MAX_WORTH
+from ranker.serving.shelf import Shelf
+from ranker.stats.types import Floats, Ints
 
 FIELDS = ("item_id", "category", "brand", "rate", "worth")
 CHUNK = 10_000  # ids in one query
@@ -59,7 +62,7 @@ def set_priors(
 
 def applying_to(items: Sequence[Item]) -> dict[int, list[Prior]]:
     """The priors that cover each item, the one in force first."""
-    priors = Prior.objects.filter(Q(item=None) | Q(item__in=items)).select_related("item").order_by("id")
+    priors = Prior.objects.filter(Q(item=None) | Q(item__in=items)).order_by("id")
     by_target = {prior.target: prior for prior in priors}
     return {item.id: [by_target[target] for target in targets_of(item) if target in by_target] for item in items}
 
@@ -68,6 +71,26 @@ def targets_of(item: Item) -> list[Target]:
     """The most specific first."""
     labels = [Target.of(None, "", item.brand), Target.of(None, item.category, "")]
     return [Target(PRODUCT, item.id), *labels]
+
+
+class Typed(NamedTuple):
+    """The merchandiser's prior in force for each item: -1 and NaN where there is none."""
+
+    prior: Ints  # its id
+    level: Ints
+    rate: Floats
+    worth: Floats
+
+
+def resolve(shelf: Shelf) -> Typed:
+    size = len(shelf.on_sale)
+    table = np.tile([-1, -1, np.nan, np.nan], (size, 1))
+    for prior in sorted(Prior.objects.filter(item=None).order_by("id"), key=lambda prior: prior.target.level):
+        table[prior.target.select(shelf.category, shelf.brand)] = prior.id, prior.target.level, prior.rate, prior.worth
+    rows = Prior.objects.filter(item__lt=size).values_list("item_id", "id", Value(PRODUCT), "rate", "worth")
+    own = np.array(list(rows), float).reshape(-1, 5)
+    table[own[:, 0].astype(int)] = own[:, 1:]
+    return Typed(table[:, 0].astype(np.int64), table[:, 1].astype(np.int64), table[:, 2], table[:, 3])
 
 
 def source(prior: Prior) -> str:

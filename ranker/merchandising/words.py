@@ -5,6 +5,8 @@ from datetime import datetime, time, timedelta
 import numpy as np
 from django.utils import dateformat, timezone
 
+UNITS = ((86_400, "day"), (3_600, "hour"), (60, "minute"), (1, "second"))
+
 
 def amount(value: float) -> str:
     """Two digits that matter, and every whole one."""
@@ -56,3 +58,8 @@ def schedule(starts: datetime | None, ends: datetime | None) -> str:
     ends = local(ends)
     end = f"through {when(ends - timedelta(days=1))}" if ends.time() == time() else f"until {when(ends)}"
     return f"{start} {end}".strip()
+
+
+def span(seconds: float) -> str:
+    size, unit = next((size, unit) for size, unit in UNITS if seconds >= 2 * size or size == 1)
+    return counted(max(0, seconds) // size, unit)

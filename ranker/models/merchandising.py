@@ -61,6 +61,8 @@ class Targeted(models.Model):
     category = models.TextField(blank=True)
     brand = models.TextField(blank=True)
 
+    objects = models.Manager()
+
     class Meta:
         abstract = True
 

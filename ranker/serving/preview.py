@@ -1,20 +1,30 @@
-"""A first page as shoppers would get it at a chosen time. It records nothing and sets no cookie."""
+"""Pages as shoppers would get them at a chosen time. Nothing is recorded, and no cookie is set."""
 
 import time
 
 from ranker.conf import conf
 from ranker.serving.live import State, live
 from ranker.serving.plan import Plan, describe
-from ranker.serving.rank import ORDERS, Listing, fill, start
+from ranker.serving.rank import ORDERS, Filled, Listing, fill, start
 
 
 def state_at(at: float) -> State:
-    """Today's catalogue and estimates under the rules that hold at that time."""
+    """Today's catalogue and estimates under the rules that hold at that time. Shoppers are never served from it."""
     now = live.current(time.time(), check=True)
     return State(now.head, now.shelf, now.snapshot, Plan(now.plan.id, describe(since=at)), at)
 
 
 def first_page(state: State, at: float, category: str | None = None) -> list[int]:
     """The item ids of one draw."""
+    return page_of(state, at, category).items
+
+
+def page_of(state: State, at: float, category: str | None = None, seed: int | None = None, number: int = 1) -> Filled:
+    """One page of the seed's draw, or its last if it has fewer."""
     cursor = start(state, ORDERS.index(state.plan.order), at)
-    return fill(state, state.plan, state.edition, Listing(conf().page_size, category), cursor).items
+    listing = Listing(conf().page_size, category)
+    page = fill(state, state.plan, state.edition, listing, cursor if seed is None else cursor._replace(seed=seed))
+    for _ in range(number - 1):
+        if page.next:
+            page = fill(state, state.plan, state.edition, listing, page.next)
+    return page

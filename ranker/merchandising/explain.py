@@ -1,0 +1,111 @@
+"""Why a product is where it is, and what a pin does, in sentences."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from ranker.merchandising import priors, words
+from ranker.merchandising.outlook import Outlook
+from ranker.merchandising.products import Product
+from ranker.models import RankingSettings
+
+Objective = RankingSettings.Objective
+ALIKE = 1.25  # two figures within this ratio are "about the same"
+
+
+def headline(product: Product) -> str:
+    outlook, item = product.outlook, product.item
+    if item.removed:
+        return "Deleted from the shop, so it is not shown."
+    if outlook.hidden[item.id]:
+        return "Hidden by a rule, so no shopper sees it in any list."
+    if not product.shown:
+        return "Sold out or unpublished, so it is not shown."
+    if outlook.pinned[item.id] == 1:
+        return f"Pinned to slot {product['place']:,.0f} of the first page."
+    return f"{'Usually' if outlook.ranked else 'Always'} on page {product.page:,}, at {'about ' * outlook.ranked}place {product['place']:,.0f}."
+
+
+def reasons(product: Product, settings: RankingSettings) -> Iterator[str]:
+    outlook, item = product.outlook, product.item.id
+    if not outlook.ranked:
+        order = RankingSettings.Order(outlook.order).label
+        yield f"The homepage is set to “{order}”, so estimates and priors do not move it for now."
+    factor = outlook.factors[item]
+    if product.shown and 0 < outlook.pinned[item] < 1:
+        yield f"It wins its category's or brand's pinned slot on {words.chance(outlook.pinned[item])} of visits."
+    if factor == 0:
+        yield "A rule buries it, so it comes after every product that is not buried."
+    elif factor != 1:
+        yield f"A rule boosts it, so it is ranked as if it sold {factor:g} times as well."
+    yield _sells(product)
+    if settings.objective != Objective.SALES and outlook.pages.size:
+        yield _earns(product, settings)
+    yield _rests_on(product)
+    if product.shown and outlook.ranked and factor and product["chance"] < 0.5:
+        tried = f"reaches the first page on {words.chance(product['chance'])} of visits"
+        if product["chance"] >= 0.01:
+            yield f"It could sell as many as {words.per_thousand(product.high)}, so it is still tried: it {tried}."
+        else:
+            yield f"Others look more promising, so it {tried}. A higher prior, a boost or a pin would give it a trial."
+
+
+def _sells(product: Product) -> str:
+    text = f"It makes an estimated {words.counted(1000 * product.rate, 'sale')} per 1,000 views"
+    if not product.outlook.pages.size:
+        return f"{text}."
+    usual = float(np.median(product.outlook.rate[product.outlook.pages]))
+    return f"{text}, {_compared(product.rate, usual)} the {words.per_thousand(usual)} of a typical first-page product."
+
+
+def _earns(product: Product, settings: RankingSettings) -> str:
+    outlook = product.outlook
+    value, usual = outlook.value[product.item.id], float(np.median(outlook.value[outlook.pages]))
+    guessed = settings.objective == Objective.MARGIN and product.item.cost is None
+    return (
+        f"The ranking aims for {settings.objective}, and one sale of it brings {value:,.2f}, "
+        f"{_compared(value, usual)} the first page's typical {usual:,.2f}."
+        + " It has no cost, so the shop's usual margin stands in."
+        * guessed
+    )
+
+
+def _rests_on(product: Product) -> str:
+    prior = f"a merchandiser's prior ({priors.source(product.priors[0])})" if product.priors else "the shop's own prior"
+    if not product["views"]:
+        return f"No shopper has seen it yet, so the estimate comes from {prior}."
+    seen = f"{words.counted(product['sales'], 'sale')} and {words.counted(product['clicks'], 'click')}"
+    share = words.chance(product["weight"])
+    return f"That rests on {seen} in {words.counted(product['views'], 'view')}; {share} of it comes from {prior}."
+
+
+def _compared(value: float, usual: float) -> str:
+    if value > ALIKE * usual:
+        return "more than"
+    return "less than" if value * ALIKE < usual else "close to"
+
+
+class PinEffect(NamedTuple):
+    text: str
+    detail: str
+    tone: str
+
+
+def pin_effect(outlook: Outlook, slot: int, settings: RankingSettings) -> PinEffect:
+    """`slot` counts from 1."""
+    effect = outlook.pin_effect(slot - 1)
+
+    def worded(change: float) -> str:
+        return f"{'−' if change < 0 else '+'}{words.amount(abs(1000 * change))}"
+
+    unit = "sales" if settings.objective == Objective.SALES else f"in {settings.objective}"
+    detail = (
+        f"{worded(effect.mean)} {unit} per 1,000 shoppers who see the whole page, "
+        f"and probably between {worded(effect.low)} and {worded(effect.high)}."
+    )
+    if abs(effect.share) < 0.0005:
+        return PinEffect("Costs next to nothing", detail, "quiet")
+    verb, tone = ("Gains", "good") if effect.mean > 0 else ("Costs", "warn")
+    text = f"{verb} about {words.amount(abs(100 * effect.share))}% of the first page's {settings.objective}"
+    return PinEffect(text, detail, tone)

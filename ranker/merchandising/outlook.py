@@ -1,0 +1,198 @@
+"""What shoppers are being shown, summed over many draws.
+
+Chances and places come from what is really drawn: the snapshot and the rules. Estimates come from the honest posterior.
+"""
+
+import time
+from dataclasses import replace
+from functools import cached_property, lru_cache
+from typing import Any
+
+import numpy as np
+
+from ranker.catalogue.labels import PRODUCT
+from ranker.conf import conf
+from ranker.figures import Figures
+from ranker.models import Change
+from ranker.serving.draw import choose_pins, take
+from ranker.serving.live import State, live
+from ranker.stats import standing
+from ranker.stats.types import Bools, Floats, Ints
+
+DRAWS = 2_000  # first pages, which gives a chance to within about a point
+GROUP_DRAWS = 2_000  # shared between the pins that hold a draw of their own
+EFFECT_DRAWS = 400
+FIELD_SCORES = 800_000
+OWN_SCORES = 1_000
+UNSURE = 1e-4  # a chance that the draws put at 0 or 1 is only near it
+
+
+class Outlook:
+    """Arrays are indexed by item id. Every draw is seeded, so figures keep still from one page to the next."""
+
+    def __init__(self, state: State, figures: Figures | None = None) -> None:
+        self.state = state
+        self.size = len(state.shown)
+        self.order = state.plan.order
+        self.ranked = self.order == "ranked"
+        self.shown: Bools = state.shown & self._sized(state.edition.listed, False)
+        self.width = min(conf().page_size, int(self.shown.sum()))
+        if figures:
+            self.figures = figures
+
+    @cached_property
+    def figures(self) -> Figures:
+        loaded = Figures.load()
+        return replace(
+            loaded, **{name: each[: self.size] for name, each in vars(loaded).items() if name != "attention"}
+        )
+
+    @cached_property
+    def rate(self) -> Floats:
+        return self.figures.alpha / (self.figures.alpha + self.figures.beta)
+
+    @cached_property
+    def evidence(self) -> tuple[Floats, Floats]:
+        """The views and sales that each estimate rests on, besides its prior."""
+        return self.figures.own_views, self.figures.own_sales
+
+    @cached_property
+    def prior_weight(self) -> Floats:
+        worth = self.figures.prior_alpha + self.figures.prior_beta
+        # Clicks can make an estimate surer than its views and sales alone would.
+        return worth / np.maximum(worth + self.figures.own_views, self.figures.alpha + self.figures.beta)
+
+    @cached_property
+    def value(self) -> Floats:
+        """What a sale is worth under the objective."""
+        return self._sized(self.state.edition.snapshot.value, 1.0)
+
+    @cached_property
+    def factors(self) -> Floats:
+        return self._sized(self.state.edition.factors, 1.0)
+
+    @cached_property
+    def hidden(self) -> Bools:
+        return self.state.rules.hidden(self.state.shelf.category, self.state.shelf.brand)
+
+    @cached_property
+    def pins(self) -> Ints:
+        """A row for each draw: the item pinned in each slot, or -1."""
+        groups = sum(target.level != PRODUCT for _, target in self.state.rules.pins)
+        pins = np.full((max(1, GROUP_DRAWS // groups) if groups and self.ranked else 1, self.width), -1)
+        for seed, row in enumerate(pins):
+            chosen = self.pins_for(seed)
+            for behind, slot in enumerate(sorted(chosen, reverse=True), 1):
+                # In a shop with less than a page of products, a far slot is the end of the page.
+                row[min(slot, self.width - behind)] = chosen[slot]
+        return np.resize(pins, self._draws.shape)
+
+    @cached_property
+    def first_pins(self) -> dict[int, int]:
+        return self.pins_for(0)
+
+    def pins_for(self, seed: int) -> dict[int, int]:
+        return choose_pins(self.state.rules, self.state.edition, self.order, seed, conf().page_size, self.shown)
+
+    @cached_property
+    def pages(self) -> Ints:
+        return standing.fill_pages(self._draws, self.pins)
+
+    @cached_property
+    def pinned(self) -> Floats:
+        """The share of draws in which each item holds a pin."""
+        return np.bincount(self.pins[self.pins >= 0], minlength=self.size) / len(self.pins)
+
+    @cached_property
+    def chance(self) -> Floats:
+        """Of being on the first page."""
+        chance = standing.exposure(self.pages, self.size)
+        open_to_luck = self.shown & (self.pinned < 1) & (self.ranked and self.shown.sum() > self.width)
+        return np.where(open_to_luck, np.clip(chance, UNSURE, 1 - UNSURE), chance)
+
+    @cached_property
+    def usual_place(self) -> Floats:
+        """From 1, and infinite for an item that is not shown."""
+        return np.where(self.shown, self._field.usual_places(self.usual_score) + 1, np.inf)
+
+    @cached_property
+    def usual_score(self) -> Floats:
+        if self.ranked:
+            scores = standing.weighted(standing.beta_median(*self.drawn_from), self._weight)
+        else:
+            deck = self.state.edition.deck(self.order)
+            order = deck.top(0, deck.size)
+            scores = np.zeros(self.size)
+            scores[order[order < self.size]] = -np.flatnonzero(order < self.size)
+        return np.where(self.shown, scores, -np.inf)
+
+    @cached_property
+    def drawn_from(self) -> tuple[Floats, Floats]:
+        snapshot = self.state.edition.snapshot
+        return self._sized(snapshot.alpha, snapshot.newcomer[0]), self._sized(snapshot.beta, snapshot.newcomer[1])
+
+    def places(self, items: list[int]) -> Ints:
+        """For each item, a row of the places, from 1, that it gets on different visits."""
+        if self.ranked:
+            alpha, beta = self.drawn_from
+            draws = [np.random.default_rng([1, item]).beta(alpha[item], beta[item], OWN_SCORES) for item in items]
+            own = standing.weighted(np.reshape(draws, (-1, OWN_SCORES)), self._weight[items, None])
+        else:
+            own = self.usual_score[items, None]
+        return self._field.places(np.array(items, np.int64), own) + 1
+
+    def pin_effect(self, slot: int) -> standing.Effect:
+        """What the pin in a slot, counted from 0, adds to a first page, against leaving that slot to the draw."""
+        draws, without = self._draws[:EFFECT_DRAWS], self.pins[:EFFECT_DRAWS].copy()
+        without[:, min(slot, self.width - 1)] = -1
+        figures = self.figures
+        attention = np.pad(figures.attention, (0, self.width), mode="edge")[: self.width]
+        before = standing.exposure(standing.fill_pages(draws, without), self.size, attention)
+        after = standing.exposure(self.pages[:EFFECT_DRAWS], self.size, attention)
+        return standing.effect(before, after, figures.alpha, figures.beta, self.value, np.random.default_rng(0))
+
+    def split(self) -> standing.Split:
+        estimates = standing.weighted(self.rate, self._weight) if self.ranked else self.usual_score
+        return standing.split_page(self.pages, self.pins, np.where(self.shown, estimates, -np.inf))
+
+    def supposing(self, items: Ints, alpha: Floats, beta: Floats) -> "Outlook":
+        """The outlook if these items were drawn from other Betas."""
+        state, snapshot = self.state, self.state.edition.snapshot
+        known = items < len(snapshot.alpha)
+        changed = replace(snapshot, alpha=snapshot.alpha.copy(), beta=snapshot.beta.copy())
+        changed.alpha[items[known]], changed.beta[items[known]] = alpha[known], beta[known]
+        return Outlook(State(state.head, state.shelf, changed, state.plan, time.time()), self.figures)
+
+    @cached_property
+    def _draws(self) -> Ints:
+        deck = self.state.edition.deck(self.order)
+        seeds = range(DRAWS if self.ranked else 1)
+        return np.array([take(deck, seed, 0, self.width, self.state.shown, ()).items for seed in seeds], np.int64)
+
+    @cached_property
+    def _weight(self) -> Floats:
+        return self.value * np.where(self.factors > 0, self.factors, -1)
+
+    @cached_property
+    def _field(self) -> standing.Field:
+        if not self.ranked:
+            return standing.Field(self.usual_score[None].copy(), self.pins)
+        trials = int(np.clip(FIELD_SCORES // max(1, self.size), 4, 200))
+        draws = np.random.default_rng(0).beta(*self.drawn_from, (trials, self.size))
+        return standing.Field(np.where(self.shown, standing.weighted(draws, self._weight), -np.inf), self.pins)
+
+    def _sized(self, values: Any, fill: Any) -> Any:
+        """The snapshot may be a little behind the catalogue, or ahead of it."""
+        return np.pad(values[: self.size], (0, max(0, self.size - len(values))), constant_values=fill)
+
+
+def current() -> Outlook:
+    state = live.current(time.time(), check=True)
+    # A product that no refresh has seen takes its figures straight from its prior.
+    unseen = len(state.snapshot.alpha) < len(state.shown)
+    return _outlook(state, Change.objects.values_list("id", flat=True).order_by("-id").first() if unseen else None)
+
+
+@lru_cache(maxsize=1)
+def _outlook(state: State, last_change: int | None) -> Outlook:
+    return Outlook(state)
