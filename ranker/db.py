@@ -1,6 +1,7 @@
 """The little SQL that the ORM cannot say, for PostgreSQL and SQLite alike."""
 
 import threading
+import time
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any, TypeVar
@@ -9,9 +10,22 @@ from django.db import connection, models, transaction
 
 T = TypeVar("T")
 
+TURN = 1.0  # seconds
+GAP = 0.11  # a waiting writer tries every 0.1 seconds
+
 
 def chunks(values: Sequence[T], size: int) -> Iterator[Sequence[T]]:
     return (values[start : start + size] for start in range(0, len(values), size))
+
+
+def taking_turns(steps: Iterable[T]) -> Iterator[T]:
+    """For a long run of transactions. SQLite keeps no queue: a checkout gets the lock only by trying in a gap."""
+    rested = time.monotonic()
+    for step in steps:
+        if connection.vendor == "sqlite" and not connection.in_atomic_block and time.monotonic() > rested + TURN:
+            time.sleep(GAP)
+            rested = time.monotonic()
+        yield step
 
 
 def savepoint() -> AbstractContextManager[Any]:

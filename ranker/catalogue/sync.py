@@ -11,7 +11,7 @@ from django.db.models import Model
 
 from ranker.catalogue.host import catalogue, key_of, product_model, render_shared_cards
 from ranker.catalogue.labels import label_code
-from ranker.db import AfterCommit, chunks, replace_rows
+from ranker.db import AfterCommit, chunks, replace_rows, taking_turns
 from ranker.models import Arrival, Head, Item
 
 log = logging.getLogger(__name__)
@@ -47,7 +47,7 @@ class Change(NamedTuple):
 def sync(keys: Sequence[Any]) -> int:
     """Returns how many items changed."""
     changed = 0
-    for chunk in chunks(keys, CHUNK):
+    for chunk in taking_turns(chunks(keys, CHUNK)):
         with transaction.atomic():
             # Reading under the lock keeps a slow sync from writing over a newer one.
             head = Head.lock()

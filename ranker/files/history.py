@@ -2,14 +2,15 @@
 
 from dataclasses import dataclass
 from functools import partial
+from typing import Literal
 
 from django.db import transaction
 
 from ranker.db import replace_rows
-from ranker.files.items import ItemIndex
+from ranker.files.items import SHARED, item_ids
 from ranker.files.report import CHANGED, NEW, UNCHANGED, Job, Report
 from ranker.models import History
-from ranker.tables import Layout, Row, TableError, quoted, read_table
+from ranker.tables import Layout, Row, Table, TableError, quoted, read_table
 
 MAX_COUNT = 10**12
 ORDERS = ["purchases", "orders", "unique purchases", "ecommerce purchases", "transactions"]
@@ -32,6 +33,7 @@ LAYOUT = Layout(
 class Counted:
     row: int
     subject: str
+    rows: int = 0
     views: int = 0
     sales: int = 0
 
@@ -41,47 +43,49 @@ def import_history(job: Job) -> Report:
     table = read_table(job.source, LAYOUT)
     if "sku" not in table and "name" not in table:
         raise TableError('No column is headed "sku" or "item id", so the rows cannot be matched to products.')
-    index = ItemIndex("sku" if "sku" in table else "name")
-    counted: dict[int, Counted] = {}
-    unknown: dict[str, None] = {}
-    repeated: dict[str, None] = {}
-    for row in job.progress(table, "Reading", table.size):
-        views, sales = _count(row, "views"), _count(row, "sales")
-        subject = row.key(index.field, required=False)
-        if not subject:  # Analytics tools put their totals, and what they could not attribute, in such a row.
-            table.totals_rows.append(row.index)
-        elif (item := index.find(row, subject)) is None:
-            unknown[subject] = None
-        else:
-            if sales and views is None:
-                row.reject("views", "This product has sales, so its views cannot be left blank.")
-            if item in counted:
-                repeated[subject] = None
-            total = counted.setdefault(item, Counted(row.index, subject))
-            total.views += views or 0
-            total.sales += sales or 0
-            if max(total.views, total.sales) > MAX_COUNT:
-                row.reject("", f"The counts for {quoted(subject)} are past the limit of {MAX_COUNT:,}.")
+    field: Literal["sku", "name"] = "sku" if "sku" in table else "name"
+    counts = _read(table, field, job)
+    ids = item_ids(field)
+    counted = {ids[total.subject]: total for total in counts if ids.get(total.subject, SHARED) != SHARED}
     if not counted:
-        example = f", such as {quoted(next(iter(unknown)))}," if unknown else ""
-        raise TableError(f"No row of the file{example} names a product of this shop. Import the products first.")
+        example = f", such as {quoted(counts[0].subject)}," if counts else ""
+        raise TableError(f"No row of the file{example} names one product of this shop. Import the products first.")
 
     report = Report("product", LAYOUT.name)
-    report.notes.append(
-        f"Views come from {quoted(table.heading('views'))}, sales from {quoted(table.heading('sales'))}."
-    )
-    report.note("Left out, as not in this shop", list(unknown))
-    report.note("Added up from several rows", list(repeated))
-    report.note(
-        "More sales than views, so counted as one sale a view",
-        [c.subject for c in counted.values() if c.sales > c.views],
-    )
+    views, sales = quoted(table.heading("views")), quoted(table.heading("sales"))
+    report.notes.append(f"Views come from the column {views}, and sales from {sales}.")
+    for message, totals in {
+        "Left out, as not in this shop": [total for total in counts if total.subject not in ids],
+        "Left out, as several products go by each": [total for total in counts if ids.get(total.subject) == SHARED],
+        "Added up from several rows": [total for total in counted.values() if total.rows > 1],
+        "More sales than views, so counted as one sale a view": [t for t in counted.values() if t.sales > t.views],
+    }.items():
+        report.note(message, [total.subject for total in totals])
     report.note_skipped(table, columns=False)
     changed = _compare(counted, report)
     if job.save:
         with transaction.atomic():
             replace_rows(History, ("item_id", "views", "sales"), changed)
     return report
+
+
+def _read(table: Table, field: str, job: Job) -> list[Counted]:
+    counts: dict[str, Counted] = {}
+    for row in job.progress(table, "Reading", table.size):
+        subject = row.key(field, required=False)
+        views, sales = _count(row, "views"), _count(row, "sales")
+        if not subject:  # Analytics tools put their totals, and what they could not attribute, in such a row.
+            table.totals_rows.append(row.index)
+            continue
+        if sales and views is None:
+            row.reject("views", "This product has sales, so its views cannot be left blank.")
+        total = counts.setdefault(subject, Counted(row.index, subject))
+        total.rows += 1
+        total.views += views or 0
+        total.sales += sales or 0
+        if max(total.views, total.sales) > MAX_COUNT:
+            row.reject("", f"The counts for {quoted(subject)} are past the limit of {MAX_COUNT:,}.")
+    return list(counts.values())
 
 
 def _count(row: Row, field: str) -> int | None:

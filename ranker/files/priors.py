@@ -9,7 +9,7 @@ from django.core.exceptions import ValidationError
 
 from ranker.catalogue.labels import Target
 from ranker.catalogue.sync import sync
-from ranker.files.items import ItemIndex
+from ranker.files.items import SHARED, item_ids
 from ranker.files.report import CHANGED, NEW, REMOVED, UNCHANGED, Job, Report
 from ranker.merchandising import words
 from ranker.merchandising.priors import Subject, check_rate, check_worth, set_priors
@@ -91,13 +91,13 @@ def import_priors(job: Job) -> Report:
     table = read_table(job.source, LAYOUT)
     if not any(field in table for field in ("sku", "category", "brand")):
         raise TableError('No column is headed "sku", "category" or "brand", to say what each prior is for.')
-    index = ItemIndex()
+    ids = item_ids("sku")
     stored = _stored()
     report = Report("prior", LAYOUT.name)
     wishes: dict[Target, Wish] = {}
     changes = []
     for row in job.progress(table, "Reading", table.size):
-        if not (wish := read_wish(row)) or not (found := _subject(row, index)):
+        if not (wish := read_wish(row)) or not (found := _subject(row, ids)):
             continue
         title, subject = found
         target = Target.of(*subject)
@@ -145,7 +145,10 @@ class ProductPriors:
         return f"prior {describe(self._stored.get(sku), belief)}" if belief else "prior removed"
 
     def save(self, keys: Mapping[str, Any], job: Job) -> None:
-        """Call it in the transaction that saved the products, with their primary keys by SKU."""
+        """Call it in the transaction that saved the products, with their primary keys by SKU.
+
+        It syncs those whose prior changes, as a prior needs the ranker's copy of its product.
+        """
         beliefs = {key: self.wishes[sku].belief for sku, key in keys.items() if self.changes(sku)}
         if beliefs:
             sync(list(beliefs))
@@ -153,11 +156,11 @@ class ProductPriors:
             _save([(Subject(item), beliefs[key]) for key, item in items if key in beliefs], job)
 
 
-def _subject(row: Row, index: ItemIndex) -> tuple[str, Subject] | None:
+def _subject(row: Row, ids: dict[str, int]) -> tuple[str, Subject] | None:
     """A SKU settles it, so that a product's own category and brand may stand beside it."""
     if sku := row.key("sku", required=False):
-        if (item := index.find(row, sku)) is None:
-            row.reject("sku", f"No product has the SKU {quoted(sku)}.")
+        if (item := ids.get(sku)) in (None, SHARED):
+            row.reject("sku", f"{'No' if item is None else 'More than one'} product has the SKU {quoted(sku)}.")
             return None
         return sku, Subject(item)
     category, brand = row.text("category", max_length=1000), row.text("brand", max_length=1000)

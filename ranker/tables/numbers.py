@@ -14,6 +14,7 @@ LARGEST = 10**15
 LONGEST = 80
 CENT = Decimal("0.01")
 
+USUAL = re.compile(r"\d{1,14}(?:\.\d\d?|\.\d{4,20})?")  # needs no further thought
 PLAIN = re.compile(r"[+-]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][+-]?\d{1,3})?")
 # Groups of three, or of two before the last as in India.
 GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}(?P<group>[., '’])(?:\d{2,3}(?P=group))*\d{3}(?:(?!(?P=group))[.,]\d+)?")
@@ -53,6 +54,8 @@ Column = Callable[[], Habits | None]
 
 
 def number_of(text: str, column: Column) -> float:
+    if USUAL.fullmatch(text):
+        return float(text)
     if (mark := doubtful_mark(text)) and (habits := column()):
         decimals = habits.decimals
         if not decimals and not habits.thousands and habits.separator == ",":
@@ -66,6 +69,8 @@ def number_of(text: str, column: Column) -> float:
 
 
 def integer_of(text: str, column: Column) -> int:
+    if text.isdecimal() and len(text) < 15:
+        return int(text)
     if (mark := doubtful_mark(text)) and (habits := column()) and mark not in habits.decimals:
         # 1,250 is whole only as thousands, but 5.000 is whole either way.
         if not (habits.bare or mark in habits.thousands | habits.uneven or mark == habits.separator):
@@ -79,6 +84,8 @@ def integer_of(text: str, column: Column) -> int:
 
 def price_of(text: str, column: Column) -> Decimal:
     """Stricter than a number: 1,250 beside 12.50 may be a slip of the hand, and a wrong price costs money."""
+    if USUAL.fullmatch(text):
+        return Decimal(text).quantize(CENT, ROUND_HALF_UP)
     if (mark := doubtful_mark(text)) and (habits := column()):
         if mark not in habits.thousands or mark in habits.decimals:
             raise _ambiguous(text, mark)

@@ -140,7 +140,8 @@ class Row:
 
     def text(self, field: str, *, required: bool = False, max_length: int | None = None) -> str:
         position = self.table.positions.get(field)
-        text = "" if position is None else values.text_of(self.cells[position])
+        cell = "" if position is None else self.cells[position]
+        text = "" if cell == "" else values.text_of(cell)
         if not text and required:
             self.reject(field, "This cell is blank, and needs a value.")
         elif text in SPREADSHEET_ERRORS:
@@ -179,6 +180,8 @@ class Row:
         return self._read(field, required, lambda _, text: values.date_of(text))
 
     def _read(self, field: str, required: bool, parse: Callable[[str, str], T]) -> T | None:
+        if not required and field not in self.table.positions:
+            return None
         text = self.text(field, required=required)
         if not text or (not required and text.lower() in values.BLANKS):
             return None

@@ -3,6 +3,8 @@
 import csv
 import io
 import json
+import logging
+import os
 import subprocess
 import sys
 import zipfile
@@ -16,6 +18,9 @@ import chardet
 from ranker.tables import xlsx_worker
 from ranker.tables.problems import Problem, TableError
 
+log = logging.getLogger(__name__)
+
+FAILED = 1  # the exit status after an uncaught exception
 MB = 2**20
 MAX_BYTES = 200 * MB
 MAX_LINE = 2_000_000
@@ -127,13 +132,16 @@ def _worksheets(data: bytes) -> list[Sheet]:
     _check_archive(data)
     limits = (MAX_XLSX_MEMORY, MAX_XLSX_TEXT, MAX_XLSX_CELLS)
     command = [sys.executable, "-P", xlsx_worker.__file__, *map(str, limits)]
+    # A web server that embeds Python may have found its packages by other means than the executable would.
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
     try:
-        result = subprocess.run(command, input=data, capture_output=True, timeout=MAX_XLSX_SECONDS, check=False)
+        result = subprocess.run(command, input=data, env=environment, capture_output=True, timeout=MAX_XLSX_SECONDS)
     except subprocess.TimeoutExpired:
         raise TableError(TOO_LARGE) from None
-    if result.returncode == xlsx_worker.UNREADABLE:
+    if result.returncode == FAILED:
+        log.warning("Could not read a workbook: %s", result.stderr[-1000:].decode(errors="replace"))
         raise TableError(DAMAGED)
-    if result.returncode:
+    if result.returncode:  # It said so itself, or it was aborted for lack of memory.
         raise TableError(TOO_LARGE)
     lines_by_sheet: dict[str, list[bytes]] = {}
     for line in io.BytesIO(result.stdout):

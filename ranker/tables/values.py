@@ -27,6 +27,8 @@ def text_of(cell: Cell) -> str:
     if not (cell.isascii() and cell.isprintable()):
         cell = unicodedata.normalize("NFC", INVISIBLE.sub("", cell)).replace("\r\n", "\n").replace("\xa0", " ")
     text = cell.strip()
+    if text[:1] not in "'=":
+        return text
     if text.startswith("'") and text.lstrip("'").startswith(FORMULA_STARTS):
         return text[1:]  # An export's guard against formulas.
     if text.startswith('="') and text.endswith('"') and text.count('"') == 2:

@@ -10,7 +10,6 @@ import sys
 
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-UNREADABLE = 3
 TOO_LARGE = 4
 
 
@@ -46,5 +45,5 @@ def convert(max_memory: int, max_text: int, max_cells: int) -> int:
 if __name__ == "__main__":
     try:
         sys.exit(convert(*map(int, sys.argv[1:])))
-    except CalamineError as error:
-        sys.exit(TOO_LARGE if "limit exceeded" in str(error) else UNREADABLE)
+    except (CalamineError, MemoryError) as error:
+        sys.exit(TOO_LARGE if isinstance(error, MemoryError) or "limit exceeded" in str(error) else repr(error))

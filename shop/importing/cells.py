@@ -30,6 +30,7 @@ LINE = re.compile(r"<(?:br|li|tr)\b[^<>]*>", re.IGNORECASE)
 CELL = re.compile(r"</t[dh]>", re.IGNORECASE)
 TAG = re.compile(r"</?[a-zA-Z!][^<>]*>")
 MARKUP = re.compile(r"</[a-z]\w{0,12}>|<(?:br|p|li|img|meta)\b|&#?\w{2,8};", re.IGNORECASE)
+NEXT_ADDRESS = re.compile(r"[,|\s](?=https?://)|, |\n")
 BLANK_LINES = re.compile(r"\n{3,}")
 
 
@@ -64,7 +65,7 @@ def description(row: Row, field: str) -> str:
 
 def plain_text(text: str) -> str:
     """HTML without its markup, keeping paragraphs and lines. Other text, such as "fits <5 kg", stays as it is."""
-    if not MARKUP.search(text):
+    if not (("<" in text or "&" in text) and MARKUP.search(text)):
         return text
     text = UNSEEN.sub("", text)
     if PARAGRAPH.search(text) or LINE.search(text):
@@ -116,7 +117,7 @@ def published(row: Row) -> Values:
 def image(row: Row, field: str = "image") -> str:
     """The first of the cell's addresses. It is stored for the shopper's browser, and never opened here."""
     text = row.text(field)
-    address = re.split(r"[,|\s](?=https?://)|, |\n", text, maxsplit=1)[0].strip(", |")
+    address = NEXT_ADDRESS.split(text, maxsplit=1)[0].strip(", |")
     if address.startswith("www."):
         address = f"https://{address}"
     is_web = address.lower().startswith(("http://", "https://"))

@@ -44,7 +44,7 @@ def import_products(job: Job) -> Report:
             with transaction.atomic():
                 keys = saving.save(changes, job)
                 priors.save(keys, job)
-                api.sync_products(list(keys.values()))
+                api.sync_products(key for sku, key in keys.items() if not priors.changes(sku))
         except IntegrityError:
             raise TableError("Someone else changed these products during the import. Try it again.") from None
     return report

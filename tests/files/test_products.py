@@ -2,10 +2,13 @@ from decimal import Decimal
 
 import pytest
 from django.core.management import CommandError
+from django.db import connection
 
+from ranker.files.report import Job
 from ranker.models import History, Item, Prior
 from ranker.tables import xlsx_bytes
 from shop.importing import cells, saving
+from shop.importing.products import import_products
 from shop.models import Product, Variant
 from tests.helpers import item
 
@@ -153,3 +156,13 @@ def test_a_price_that_variants_override_is_pointed_out(run):
 )
 def test_html_becomes_plain_text(markup, text):
     assert cells.plain_text(markup) == text
+
+
+def test_checkouts_get_a_turn_at_sqlite_during_a_long_sync(transactional_db, monkeypatch):
+    pauses = []
+    monkeypatch.setattr("ranker.db.TURN", -1)
+    monkeypatch.setattr("ranker.db.time.sleep", lambda _: pauses.append(connection.in_atomic_block))
+    monkeypatch.setattr("ranker.catalogue.sync.CHUNK", 1)
+    import_products(Job(FULL.encode()))
+    assert set(pauses) == ({False} if connection.vendor == "sqlite" else set())
+    assert Item.objects.count() == 2

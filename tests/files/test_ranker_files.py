@@ -115,6 +115,13 @@ def test_an_analytics_export_is_read_as_downloaded_and_never_doubles(run):
     assert history() == wanted
 
 
+def test_a_name_that_several_products_share_is_left_out_with_a_note(run):
+    make_products(1, start=4, name="Product 1")
+    output = run("import_history", "name,views,sales\nProduct 0,9,1\nProduct 1,9,1\n")
+    assert 'several products go by each: "Product 1"' in output
+    assert history() == {("P0000", 9, 1)}
+
+
 def test_history_warms_the_ranking_without_passing_for_homepage_views(run):
     make_products(60, start=4)
     rows = "".join(f"Product {n},5000,{(250, 10, 50, 100)[n % 4 if n > 3 else n % 2]}\n" for n in range(64))
