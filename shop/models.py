@@ -4,7 +4,7 @@ import re
 import secrets
 from collections.abc import Sequence
 from decimal import Decimal
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 from django.conf import settings
 from django.core.validators import MinValueValidator, RegexValidator
@@ -73,7 +73,7 @@ class Product(Stocked):
     published = models.BooleanField(default=True)
     simulated = models.BooleanField(default=False, editable=False)
 
-    objects = ProductQuerySet.as_manager()
+    objects: ClassVar = ProductQuerySet.as_manager()
 
     class Meta:
         ordering = ["pk"]

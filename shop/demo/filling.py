@@ -12,7 +12,8 @@ from shop.models import Order, Product
 
 MAX_PRODUCTS = 1_000_000
 HISTORY_DAYS = 14
-HISTORY_VISITORS = 20_000
+VISITORS_PER_PRODUCT = 20
+MAX_VISITORS = 20_000
 # The second is for a database that already has an "admin".
 USERNAMES = ("admin", "demo-admin")
 
@@ -28,7 +29,7 @@ def fill(products: int) -> None:
     """All or nothing, so an interrupted first run starts afresh."""
     create_products(products)
     call_command("sync_catalogue", verbosity=0)
-    simulate_history(days=HISTORY_DAYS, visitors=HISTORY_VISITORS)
+    simulate_history(days=HISTORY_DAYS, visitors=min(MAX_VISITORS, VISITORS_PER_PRODUCT * max(products, 50)))
     taken = set(User.objects.filter(username__in=USERNAMES).values_list("username", flat=True))
     if free := [name for name in USERNAMES if name not in taken]:
         User.objects.create_superuser(free[0], password=_password())
