@@ -12,10 +12,13 @@ from scipy.special import ndtri
 from ranker.stats.pooling import MAX_VARIANCE, Pooled
 from ranker.stats.types import FIRST_PAGE, Bools, Floats
 
-HORIZON_DAYS = 30.0
+# Chosen on simulated shops, where results are flat for a good way around each. Doubt about clicks is cheap to settle,
+# so it earns more bonus and keeps more of its width than doubt about buying.
+HORIZON_DAYS = 5.0
 BONUS = 0.4
-CLICK_WEIGHT = 1.0
-NARROWING = 0.2  # the draw's standard deviation, as a share of the honest one
+CLICK_WEIGHT = 4.0
+CLICK_VARIANCE_KEPT = 0.25
+BUY_VARIANCE_KEPT = 0.03
 TRIAL_PLACES = 40
 TRIAL_CHANCE = 0.08
 
@@ -30,7 +33,7 @@ def draws(
     by_sales = _learnable(variance * (1 - click_share), views * rate)
     hope = rate * np.exp(BONUS * np.sqrt(CLICK_WEIGHT * by_clicks + by_sales))
 
-    narrowed = NARROWING**2 * variance
+    narrowed = variance * (CLICK_VARIANCE_KEPT * click_share + BUY_VARIANCE_KEPT * (1 - click_share))
     score = hope * value
     if available.sum() > FIRST_PAGE:
         bar = np.partition(score[available], -FIRST_PAGE)[-FIRST_PAGE]
