@@ -1,10 +1,12 @@
 """System checks. Each says what is wrong with a host's settings, and how to mend it. None reads the database."""
 
 import re
+import sys
 from collections.abc import Callable, Iterator
 from dataclasses import fields
 from difflib import get_close_matches
 from ipaddress import ip_network
+from pathlib import Path
 from typing import Any
 
 from django.apps import apps
@@ -44,7 +46,8 @@ PER_VISITOR = re.compile(r"""(?<![\w."'/-])(csrf_token|request|user|perms|LANGUA
 
 
 def check_host(**_: Any) -> list[CheckMessage]:
-    found = [*_names(), *_numbers(), *_lists(), *_consent(), *_middleware(), *_urls(), *_static(), *_database()]
+    separate = (_shadowing, _names, _numbers, _lists, _consent, _middleware, _urls, _static, _database)
+    found = [problem for check in separate for problem in check()]
     # Each of these needs the one before it to be right.
     stages: list[Callable[[], Problems]] = [_product_model, _catalogue, _products, _card]
     return found + next(filter(None, (list(stage()) for stage in stages)), [])
@@ -248,6 +251,17 @@ def _database() -> Problems:
             message = 'SQLite may answer "database is locked" when a checkout meets a page view or a refresh.'
             hint = 'Set DATABASES["default"]["OPTIONS"] = {"transaction_mode": "IMMEDIATE", "timeout": 20}.'
             yield Warning(message, hint, id="ranker.W021")
+
+
+def _shadowing() -> Problems:
+    """Endcap's storefront is also called `shop`. It comes last on the path, but beats a folder with no __init__.py."""
+    if not any(Path(app.path).parts[-2:] == ("endcap_storefront", "shop") for app in apps.get_app_configs()):
+        return
+    for folder in (Path(entry, "shop") for entry in sys.path):
+        if folder.parent.name != "endcap_storefront" and any(folder.glob("*.py")):
+            hint = f"Give it an __init__.py, and keep {folder.parent.resolve()} at the front of sys.path."
+            yield Error(f"Endcap's own storefront was loaded in place of {folder.resolve()}.", hint, id="ranker.E022")
+            return
 
 
 def _suggestion(wrong: str, choices: list[str], cutoff: float = 0.6) -> str:

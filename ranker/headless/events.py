@@ -1,13 +1,10 @@
 """A batch of events, each stored or refused by itself."""
 
-import time
-from typing import Any
-
 from django.http import HttpRequest
 
 from ranker.headless import visitors
 from ranker.headless.schemas import Events, Outcome
-from ranker.tracking.beacon import record
+from ranker.tracking.beacon import record_all
 from ranker.tracking.refusals import Reason, Refused, tally
 from ranker.tracking.screening import screen
 
@@ -23,24 +20,12 @@ def store_events(request: HttpRequest, batch: Events) -> list[Outcome]:
     try:
         visitor_id = screen(request, visit.id)
     except Refused as refusal:
-        outcome = _refused(refusal)
+        tally.add(refusal)
         if refusal.reason == Reason.TOO_FAST:
             raise
-        return [outcome] * len(batch.events)
-    now = time.time()
-    outcomes = [_store(visitor_id, event, now) for event in batch.events]
-    tally.flush()
-    return outcomes
+        return [_outcome(refusal)] * len(batch.events)
+    return [_outcome(refusal) for refusal in record_all(visitor_id, batch.events)]
 
 
-def _store(visitor_id: str, event: Any, now: float) -> Outcome:
-    try:
-        record(visitor_id, event, now)
-    except Refused as refusal:
-        return _refused(refusal)
-    return STORED
-
-
-def _refused(refusal: Refused) -> Outcome:
-    tally.add(refusal)
-    return Outcome(status="refused", reason=refusal.reason.value, error=str(refusal))
+def _outcome(refusal: Refused | None) -> Outcome:
+    return Outcome(status="refused", reason=refusal.reason.value, error=str(refusal)) if refusal else STORED

@@ -6,14 +6,13 @@ from typing import Any
 from urllib.parse import unquote_plus
 
 import pydantic
-from django.core.exceptions import ValidationError
 from django.db import DatabaseError, InterfaceError
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, QueryDict
 from django.template.loader import render_to_string
 
 from ranker import api
-from ranker.catalogue.host import key_of
 from ranker.headless import visitors
+from ranker.headless.ids import read_key
 from ranker.headless.schemas import ListingQuery
 from ranker.headless.tiles import keys_of_skus, tiles_of
 from ranker.serving.live import NotReady
@@ -77,8 +76,8 @@ def _within(query: ListingQuery) -> list[Any]:
     keys = keys_of_skus(query.sku) if query.sku else []
     for text in query.product:
         # What cannot be a key names no product, like any other unknown id.
-        with suppress(ValidationError):
-            keys.append(key_of(text))
+        with suppress(ValueError):
+            keys.append(read_key(text))
     return keys
 
 

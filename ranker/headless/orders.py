@@ -5,11 +5,11 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import Any
 
-from django.core.exceptions import ValidationError
 from django.db import transaction
 from ninja.errors import HttpError
 
 from ranker.conf import conf
+from ranker.headless.ids import read_key
 from ranker.headless.schemas import Order, OrderLine, Refund
 from ranker.models import Item, Sale
 from ranker.stats.types import DAY
@@ -28,8 +28,6 @@ def store_order(order: Order) -> int:
         try:
             line_id = _line_id(order.order_id, line.line_id)
             sales.store_sale(visitor, line_id, _product(line, keys), line.units, line.revenue, order.order_id, at)
-        except ValidationError:
-            raise HttpError(422, f"Line {line.line_id}: {line.product!r} is not a product's id.") from None
         except ValueError as error:
             raise HttpError(422, f"Line {line.line_id}: {error}.") from None
     return len(order.lines)
@@ -88,7 +86,7 @@ def _product(line: OrderLine, keys: dict[str, list[Any]]) -> Any:
     if (line.sku is None) == (line.product is None):
         raise ValueError("give either sku or product")
     if line.sku is None:
-        return line.product
+        return read_key(line.product or "")
     found = keys.get(line.sku, [])
     if not found:
         raise ValueError(f"no product has the SKU {line.sku!r}; for a variant, give its parent's")

@@ -1,11 +1,11 @@
 """Catalogue changes that arrive over the API."""
 
-from django.core.exceptions import ValidationError
 from django.db import IntegrityError, transaction
 from ninja.errors import HttpError
 
 from ranker.catalogue.host import catalogue, key_of
 from ranker.catalogue.sync import reconcile, sync, sync_on_commit
+from ranker.headless.ids import read_key
 from ranker.headless.orders import refuse_repeats
 from ranker.headless.schemas import ProductChange
 
@@ -30,7 +30,7 @@ def resync(ids: list[str] | None) -> int:
     if ids is None:
         return reconcile()
     try:
-        keys = [key_of(text) for text in ids]
-    except ValidationError as error:
-        raise HttpError(422, f"products: {error.messages[0]}") from None
+        keys = [read_key(text) for text in ids]
+    except ValueError as error:
+        raise HttpError(422, f"products: {error}.") from None
     return sync(list(dict.fromkeys(keys)))

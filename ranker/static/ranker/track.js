@@ -25,10 +25,11 @@
     document.cookie = `${name}=${encodeURIComponent(value)}; Max-Age=${seconds}; Path=/; SameSite=Lax${secure}`;
   }
 
+  const known = () => (api && cookie(VISITOR).match(/^[0-9a-f]{32}$/)?.[0]) || null;
+
   // Null without consent, and where cookies are blocked: someone who cannot be known again could never convert.
   function visitor() {
     if (!api || !consented || navigator.globalPrivacyControl) return null;
-    const known = () => cookie(VISITOR).match(/^[0-9a-f]{32}$/)?.[0] ?? null;
     if (!known()) {
       const bytes = crypto.getRandomValues(new Uint8Array(16));
       keep(VISITOR, Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join(""));
@@ -48,6 +49,7 @@
   const onScreen = new Map(); // element -> its timer
   const watched = new WeakMap(); // list or banner -> the controller that stops watching it
   const isVisible = () => document.visibilityState === "visible" && !document.prerendering;
+  const isAction = (event) => event.button < 2 && event.target.closest?.("a, button");
 
   // Active time runs while the tab is visible and the visitor has stirred within a minute.
   let activeMs = 0;
@@ -127,7 +129,7 @@
 
   // As plain text, which needs no preflight on another origin.
   function post(batch) {
-    const body = JSON.stringify({ visitor: visitor() ?? undefined, events: batch.map((report) => report.event) });
+    const body = JSON.stringify({ visitor: known() ?? undefined, events: batch.map((report) => report.event) });
     const retry = () => batch.forEach((report) => (report.news = true));
     const answered = (reply) => reply.status >= 500 && retry();
     fetch(url, { method: "POST", body, credentials, keepalive: true }).then(answered, retry);
@@ -137,7 +139,11 @@
     const report = newReport({ exposure }, signal);
     const mark = () => (report.news ||= report.sentMs === null);
     parts.forEach((part) => whenSeen(part, mark, signal));
-    element.addEventListener("click", mark, { capture: true, signal });
+    const clicked = () => {
+      mark();
+      send(true);
+    };
+    element.addEventListener("click", clicked, { capture: true, signal });
   }
 
   function watchGrid(grid, { size, token, exposure }, signal) {
@@ -152,7 +158,9 @@
     cards.forEach((card, place) => {
       whenSeen(card, () => add(report, report.event.seen, place), signal);
       const clicked = (event) => {
-        if (event.button < 2 && event.target.closest("a, button")) add(report, report.event.clicked, place);
+        if (!isAction(event)) return;
+        add(report, report.event.clicked, place);
+        send(true); // now, as the page may be gone before any timer runs
       };
       for (const name of ["click", "auxclick"]) card.addEventListener(name, clicked, { capture: true, signal });
     });
@@ -194,7 +202,7 @@
   }
 
   function remember(memo) {
-    if (memo && visitor() && memo !== cookie(MEMO)) keep(MEMO, memo);
+    if (memo && known() && memo !== cookie(MEMO)) keep(MEMO, memo);
   }
 
   // Back usually shows the stored page. If the browser loads it anew instead, this names the draw that was left.
@@ -227,23 +235,29 @@
     watch(place);
   }
 
+  // One at a time, or a newcomer's lists would each be given a different id.
+  let filling = Promise.resolve();
+  function fillInTurn(place) {
+    filling = filling.then(() => fill(place)).catch((error) => console.error("Endcap could not fetch a list.", error));
+  }
+
   // Call it again after adding a list or a banner to the page.
   function watch(root = document) {
     for (const element of root.querySelectorAll("[data-endcap-cards], [data-endcap-exposure], [data-endcap-grid]")) {
       if (watched.has(element)) continue;
       const signal = restart(element);
       const { endcapGrid, endcapCards, endcapToken: token, endcapExposure: exposure } = element.dataset;
-      if (endcapGrid) fill(element).catch((error) => console.error("Endcap could not fetch this list.", error));
+      if (endcapGrid) fillInTurn(element);
       else if (endcapCards) watchGrid(element, { size: Number(endcapCards), token, exposure }, signal);
       else watchExposure(element, exposure, [element], signal);
     }
   }
 
   function acted(event) {
-    if (event.button >= 2 || !event.target.closest?.("a, button")) return;
+    if (!isAction(event)) return;
     const now = activeTime();
     reports.forEach((report) => (report.stopped ??= now));
-    // A task later, so that a card's own listener has run.
+    // A card's own listener runs next and sends at once. This is for a click anywhere else.
     setTimeout(() => send(true));
   }
 
