@@ -81,5 +81,6 @@ def database(url: str, default_file: Path) -> dict[str, Any]:
         # IMMEDIATE makes a second writer wait its turn; otherwise it fails with "database is locked".
         options = {"transaction_mode": "IMMEDIATE", "timeout": 30, "init_command": "PRAGMA journal_mode=WAL"}
     else:
-        options = {"connect_timeout": 3}
+        # Without these, a connection to a server that has vanished holds its thread for a quarter of an hour.
+        options = {"connect_timeout": 3, "tcp_user_timeout": 5000, "keepalives_idle": 5, "keepalives_interval": 1}
     return config | {"OPTIONS": options | config.get("OPTIONS", {}), "CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}

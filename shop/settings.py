@@ -15,6 +15,9 @@ USE_I18N = False
 ENDCAP_PRODUCT_MODEL = "shop.Product"
 ENDCAP_CATALOGUE = "shop.catalogue.ShopCatalogue"
 ENDCAP_REFRESH_SECONDS = env.number("ENDCAP_REFRESH_SECONDS", 60)
+ENDCAP_RETENTION_DAYS = env.number("ENDCAP_RETENTION_DAYS", 30)
+if _proxies := env.words("ENDCAP_TRUSTED_PROXIES"):
+    ENDCAP_TRUSTED_PROXIES = _proxies
 
 DEBUG = env.flag("ENDCAP_DEBUG")
 SECRET_KEY = env.text("ENDCAP_SECRET_KEY") or env.stored_key(ENDCAP_HOME / "secret_key")
@@ -60,6 +63,8 @@ INSTALLED_APPS = [
     "django.contrib.staticfiles",
 ]
 MIDDLEWARE = [
+    # First, because load balancers probe over plain HTTP with an address as the host.
+    "ranker.status.probe.HealthMiddleware",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
