@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -86,7 +87,7 @@ def revenue_covered(visitors: int, rng: np.random.Generator) -> tuple[bool, bool
 
 def decided_within_forecast(rng: np.random.Generator) -> bool | None:
     """Forecast after 4,000 visitors, then run on for that many. None when there was nothing to forecast."""
-    rates = 0.04 * np.array([1, np.exp(rng.choice([-1, 1]) * rng.lognormal(np.log(0.2), 0.8))]).clip(0, 9)
+    rates = 0.04 * np.array([1, np.exp(rng.choice([-1, 1]) * rng.lognormal(np.log(0.2), 0.8))]).clip(max=9)
     seen, converted = [[2_000, 2_000]], [rng.binomial(2_000, rates)]
     tally = Tally.of(seen, converted)
     needed = sequential.visitors_needed(tally, rng)
@@ -105,11 +106,11 @@ def decided_within_forecast(rng: np.random.Generator) -> bool | None:
 def run(repeats: int = 1_000) -> None:
     rng = np.random.default_rng(0)
 
-    def many(rates: list[float], count: int = repeats, **options: object) -> list[Outcome]:
-        return [simulate(rates, rng, **options) for _ in range(count)]  # type: ignore[arg-type]
+    def many(rates: list[float], count: int = repeats, **options: Any) -> list[Outcome]:
+        return [simulate(rates, rng, **options) for _ in range(count)]
 
     def show(what: str, hits: ArrayLike, target: str) -> None:
-        print(f"{what:<68}{np.mean(hits):>7.1%}   {target}")  # type: ignore[call-overload]
+        print(f"{what:<68}{np.asarray(hits).mean():>7.1%}   {target}")
 
     def named(outcomes: list[Outcome]) -> list[bool]:
         return [outcome.winner is not None for outcome in outcomes]

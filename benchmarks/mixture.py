@@ -28,30 +28,32 @@ def visitors(
 
 def run(repeats: int = 200) -> None:
     rng = np.random.default_rng(0)
-    print("Accidental-visitor models on simulated visitors: binning, the test for a second group, and sampling")
+    print(
+        "Accidental-visitor models on simulated visitors: CPU time of binning, the test for a second group, and sampling"
+    )
     for size, limit in SECONDS.items():
         rows = visitors(size, rng)
         for model in accidental.MODELS:
-            started = time.perf_counter()
+            started = time.process_time()
             counts = accidental.count(*rows, variants=2)
             groups = accidental.find_groups(counts)
             assert groups
             _, convergence = accidental.fit(counts, groups, model, rng)
             print(
-                f"{size:>9,} visitors  {model:<18}{time.perf_counter() - started:5.2f} s (under {limit} s)   "
+                f"{size:>9,} visitors  {model:<18}{time.process_time() - started:5.2f} s (under {limit} s)   "
                 f"effective sample size {convergence.effective_draws:,.0f} (1,000 or more)"
             )
     times = mixture.histogram(rows[2])
-    started = time.perf_counter()
+    started = time.process_time()
     for _ in range(100):
         mixture.fit_groups(times)
-    print(f"The quick fit that weights visits: {10 * (time.perf_counter() - started):.1f} ms")
+    print(f"The quick fit that weights visits: {10 * (time.process_time() - started):.1f} ms")
 
     covered, failed = [], 0
     for _ in range(repeats):
         counts = accidental.count(*visitors(1_000, rng), variants=2)
         groups = accidental.find_groups(counts)
-        fit = groups and accidental.fit(counts, groups, accidental.DEFAULT_MODEL, rng)[0]
+        fit = accidental.fit(counts, groups, accidental.DEFAULT_MODEL, rng)[0] if groups else None
         if fit is None:
             failed += 1
             continue

@@ -103,8 +103,8 @@ def sample_curve(draws: Floats, label: str = "", colour: str | None = None) -> S
     """A smoothed density of random draws."""
     low, high = np.quantile(draws, [0.0005, 0.9995])
     counts, edges = np.histogram(draws, 100, range=(low, high), density=True)
-    kernel = np.exp(-0.5 * (np.arange(-9, 10) / 3.0) ** 2)
-    smooth = np.convolve(np.pad(counts, 9, mode="symmetric"), kernel / kernel.sum(), mode="valid")
+    kernel = np.exp(-0.5 * (np.arange(-12, 13) / 4.0) ** 2)
+    smooth = np.convolve(np.pad(counts, 12, mode="symmetric"), kernel / kernel.sum(), mode="valid")
     return area((edges[1:] + edges[:-1]) / 2, smooth, label, colour)
 
 

@@ -67,4 +67,4 @@ def erase(visitor: int) -> None:
 def prune(before_day: int) -> None:
     for model in (Participant, GoalEvent):
         old = model.objects.filter(day__lt=before_day, pending=False)
-        model.objects.filter(pk__in=old.values("pk")[:PRUNE_BATCH]).delete()
+        model.objects.filter(pk__in=old.values_list("pk", flat=True)[:PRUNE_BATCH]).delete()

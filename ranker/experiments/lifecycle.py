@@ -60,7 +60,7 @@ def keep(experiment: Experiment, place: int | None) -> None:
 
 
 def edited(experiment: Experiment) -> None:
-    """Applies new shares, priors or a new window now, without waiting for a refresh."""
+    """Publishes an edit, new fixed shares included, without waiting for a refresh."""
     with _changing(experiment, "edited", *Status):
         pass
 

@@ -13,12 +13,15 @@ from ranker.stats import mixture as times
 from ranker.stats.ab.posterior import Comparison
 from ranker.stats.types import DAY, Floats
 
+BLUE, ORANGE, GREEN, PURPLE, ROSE = charts.PALETTE[:5]
+CHALLENGERS = (GREEN, BLUE, ORANGE, PURPLE, ROSE, *charts.PALETTE[5:])
 NO_AXIS = Axis(ticks=())
 TIME_TICKS = {np.log(1): "1 s", np.log(10): "10 s", np.log(60): "1 min", np.log(600): "10 min", np.log(3600): "1 h"}
 
 
 def colour(variant: int) -> str:
-    return charts.PALETTE[variant % len(charts.PALETTE)]
+    """The baseline is grey."""
+    return CHALLENGERS[(variant - 1) % len(CHALLENGERS)] if variant else charts.GREY
 
 
 def rates(analysis: Analysis) -> Html:
@@ -74,11 +77,11 @@ def histogram(mixture: Mixture) -> Html:
     used = np.flatnonzero(counts)
     shown = slice(max(0, used[0] - 2), used[-1] + 3)
     x = times.CENTRES[shown]
-    series = [charts.bars(x, counts[shown], "Visitors", charts.GREY)]
+    series = [charts.bars(x, counts[shown], "Visitors", charts.GREY + "80")]
     if fit := mixture.fit:
         real = by_variant.sum(axis=1) @ fit.shares.mean(axis=0)
         masses = times.accidental_mass(fit.mu[::20], fit.sigma[::20]).mean(axis=0)[:, shown]
-        series.append(charts.area(x, real * masses[0], "Bona fide", charts.PALETTE[2]))
-        series.append(charts.area(x, (counts.sum() - real) * masses[1], "Accidental", charts.PALETTE[4]))
+        series.append(charts.area(x, real * masses[0], "Bona fide", BLUE))
+        series.append(charts.area(x, (counts.sum() - real) * masses[1], "Accidental", ROSE))
     across = Axis("Time on the page (log scale)", TIME_TICKS.__getitem__, ticks=list(TIME_TICKS))
     return charts.chart(series, "How many visitors stayed how long", across)

@@ -93,7 +93,8 @@ def as_text(analysis: Analysis) -> str:
         if table := _bona_fide_table(analysis.study, mixture):
             parts.append(f"Bona fide visitors only ({mixture.model} model)\n{table.text()}")
         parts.append(_convergence(mixture))
-    return "\n\n".join(filter(None, parts))
+    # Windows consoles may lack the true minus sign.
+    return "\n\n".join(filter(None, parts)).replace("\N{MINUS SIGN}", "-")
 
 
 def as_json(analysis: Analysis) -> dict[str, Any]:

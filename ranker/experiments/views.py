@@ -23,10 +23,12 @@ from ranker.experiments.forms import FileForm, HoldoutForm
 from ranker.experiments.from_file import read_study
 from ranker.models import Experiment, Head
 from ranker.stats.ab.accidental import DEFAULT_MODEL
+from ranker.stats.ab.tally import Tally
 from ranker.tables import TableError
 
 Kind = Experiment.Kind
 STALE_SECONDS = 15 * 60
+SILENT_GOAL_VISITORS = 500
 STEPS = {"start": (lifecycle.start, "Started"), "pause": (lifecycle.pause, "Paused"), "end": (lifecycle.end, "Ended")}
 
 
@@ -62,6 +64,7 @@ class ResultsView(AdminView):
                 return _download(report.as_html(analysis, title))
             context |= {
                 "report": report.page_context(analysis),
+                "warning": _warning(experiment, analysis.study.tally),
                 "winner": analysis.winner,
                 "leader": analysis.leader,
                 "model": model,
@@ -72,7 +75,6 @@ class ResultsView(AdminView):
             "results.html",
             **context,
             variants=self.variants(experiment),
-            warning=_warning(experiment),
             can_change=self.admin.has_change_permission(request, experiment),
             can_drop=publishing.served_by_plan(experiment),
         )
@@ -160,7 +162,7 @@ class FileView(AdminView):
             try:
                 analysis = Analysis(read_study(file.read(), **options), model)
             except TableError as error:
-                form.add_error("file", str(error).splitlines()[:20])  # type: ignore[arg-type]
+                form.add_error("file", str(error).splitlines()[:20])
             else:
                 if "download" in request.POST:
                     return _download(report.as_html(analysis, file.name))
@@ -172,12 +174,22 @@ def _download(html: str) -> HttpResponse:
     return HttpResponse(html, headers={"Content-Disposition": 'attachment; filename="experiment-results.html"'})
 
 
-def _warning(experiment: Experiment) -> str:
+def _warning(experiment: Experiment, tally: Tally) -> str:
+    """Why a running experiment may be getting nowhere."""
     if experiment.status != Experiment.Status.RUNNING or experiment.started_at is None:
         return ""
     if experiment.kind == Kind.RANKING and publishing.ranking_is_switched_off():
         return "The ranking settings show bestsellers to everyone, so this experiment is getting no new visitors."
-    age = time.time() - max(Head.read().refreshed_at or 0, experiment.started_at.timestamp())
-    if age > max(STALE_SECONDS, 3 * conf().refresh_seconds):
+    patience = max(STALE_SECONDS, 3 * conf().refresh_seconds)
+    if time.time() - experiment.started_at.timestamp() < patience:
+        return ""
+    if time.time() - (Head.read().refreshed_at or 0) > patience:
         return "These results are out of date, because the background refresh is not running. Tell an engineer."
+    if not tally.visitors.any():
+        needs = {Kind.BANNER: "the banner tag", Kind.RANKING: "a ranked list"}.get(
+            Kind(experiment.kind), "the variant's marker"
+        )
+        return f"Nobody has been counted. If the shop has had visitors, check that its page has {needs} and the script."
+    if experiment.goal and not tally.conversions.any() and tally.visitors.sum() >= SILENT_GOAL_VISITORS:
+        return f"Nobody has reached “{experiment.goal}”. Check that the shop records a goal of exactly that name."
     return ""

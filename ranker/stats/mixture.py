@@ -14,7 +14,7 @@ from ranker.stats.types import Floats, Ints
 
 # The first bin takes everything from zero to 0.3 seconds, and the last everything above two hours.
 BIN_WIDTH = 0.25
-LOG_EDGES: Floats = np.arange(-5, 37) * BIN_WIDTH
+LOG_EDGES: Floats = np.arange(-5, 37, dtype=np.float64) * BIN_WIDTH
 EDGES = np.exp(LOG_EDGES)
 CENTRES = np.append(LOG_EDGES, LOG_EDGES[-1] + BIN_WIDTH) - BIN_WIDTH / 2
 BINS = len(EDGES) + 1

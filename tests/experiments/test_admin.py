@@ -136,13 +136,17 @@ def test_names_stay_text_on_every_page(merchandiser):
         assert markup not in page
 
 
-def test_stale_results_say_so(merchandiser):
-    experiment = create()
+def test_an_experiment_that_is_getting_nowhere_says_why(merchandiser):
+    experiment = create(goal="sign-up")
     url = f"{LIST}{experiment.id}/results/"
     assert "out of date" not in text(merchandiser.get(url))
     Experiment.objects.update(started_at=experiment.started_at.replace(year=2020, day=1))
     Head.objects.update(refreshed_at=None)
     assert "out of date" in text(merchandiser.get(url))
+    refreshed()
+    assert "has the banner tag" in text(merchandiser.get(url))
+    add_visitors(experiment, (300, 0), (300, 0))
+    assert "Nobody has reached “sign-up”" in text(merchandiser.get(url))
 
 
 def test_every_page_and_step_needs_its_permission(client, staff):

@@ -115,7 +115,7 @@ ROWS = [("A", 1), ("A", 0), ("A", 0), ("B", 1), ("B", 1), ("B", 0)]
 @pytest.mark.parametrize(
     "content",
     [
-        "\ufeffBanner;Bought\r\nA;yes\r\na ;No\r\n\r\nA;NO\r\nB;Yes\r\nb;TRUE\r\nB;false\r\n",
+        "\ufeffBanner;Bought\r\nA;yes\r\na ;No\r\n\r\nA.;NO\r\nB;Yes\r\nb;TRUE\r\nB;false\r\n",
         "Spring test\n\nbought\tbanner\n" + "".join(f"{bought}.0\t{name}\n" for name, bought in reversed(ROWS)),
         ("banner,bought\n" + "".join(f"{name},{bought}\n" for name, bought in ROWS)).encode("utf-16"),
         xlsx_bytes([("banner", "bought"), *ROWS]),

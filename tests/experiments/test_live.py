@@ -1,3 +1,4 @@
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -400,8 +401,8 @@ def test_a_fold_that_dies_half_way_loses_and_doubles_nothing(monkeypatch):
         look(Shopper())
     monkeypatch.setattr(fold, "BATCH", 2)
     with monkeypatch.context() as patch:
-        patch.setattr(fold, "MARK", "no such SQL")
-        with pytest.raises(Exception, match="syntax"):
+        patch.setattr(fold, "execute_rows", lambda *_: sys.exit())
+        with pytest.raises(SystemExit):
             fold.fold()
     assert totals(experiment) == (5, 0, 0)
 

@@ -130,7 +130,7 @@ class _Posterior:
         mass[..., :BINS] = mixture.accidental_mass(mu, sigma)
         mass[:, 0, :BINS] = mixture.with_strays(mass[:, 0, :BINS])
         # For each variant and outcome, the chance of being in each group and having that outcome.
-        joint = np.empty((size, self.variants, 2, 2))
+        joint: Floats = np.empty((size, self.variants, 2, 2))
         joint[..., 1, 0] = share * rate
         joint[..., 0, 0] = share * (1 - rate)
         joint[..., 1, 1] = (1 - share) * accidental_rate
