@@ -3,8 +3,9 @@ from typing import Any
 from django.conf import settings
 from django.db import models
 
-# Without the setting the app still loads, so that a system check can say what is missing.
-PRODUCT_MODEL = getattr(settings, "ENDCAP_PRODUCT_MODEL", "ranker.Item")
+# With the setting missing or misspelt the app still loads, so that a system check can say what is wrong.
+_named = getattr(settings, "ENDCAP_PRODUCT_MODEL", "")
+PRODUCT_MODEL = _named if isinstance(_named, str) and _named.count(".") == 1 else "ranker.Item"
 
 
 class Item(models.Model):
