@@ -135,6 +135,7 @@ def record_sale(
     """Stores one order line, once however often it is called. Call it inside the order's transaction.
 
     `product` is a product, a variant or a key, and `revenue` is for the whole line. A fault is logged, and gives False.
+    It raises only if the order's own transaction is lost, as when the database goes away.
     """
     return _guarded(lambda: sales.store_sale(_number(visitor), line_id, product, units, revenue, order_id, time.time()))
 
@@ -182,6 +183,9 @@ def _guarded(write: Callable[[], None]) -> bool:
         with transaction.atomic():
             write()
     except Exception:
+        # With the connection lost, Django would roll the order back in silence, and the shopper be thanked for it.
+        if (database := transaction.get_connection()).in_atomic_block and database.needs_rollback:
+            raise
         log.exception("The ranker could not store this; the shop's own work goes on")
         return False
     return True

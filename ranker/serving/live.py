@@ -23,6 +23,7 @@ T = TypeVar("T")
 
 CHECK_SECONDS = 1.0
 RETRY_SECONDS = 1.5  # after a failed check
+WAIT_SECONDS = 0.5  # from the start of another thread's check
 KEPT_ITEMS = 500_000  # over all the older editions that open pagination keeps in memory
 
 
@@ -58,7 +59,7 @@ class State:
         self.arrival = max(head.arrival, snapshot.arrival)
         self._editions: Recent[Edition] = before._editions if before else Recent()
         self._plans: Recent[Plan] = before._plans if before else Recent()
-        self.edition = self._edition(snapshot.id, self.arrival, self.rules)
+        self.edition = self._edition(snapshot.id, self.arrival, self.rules, before and before.edition.snapshot)
         self._categories: Mapping[str, int] | None = None
         self._categories_before: Mapping[str, int] | None = before._categories if before else None
 
@@ -77,8 +78,11 @@ class State:
             plan = self._plans.get(cursor.plan, lambda: Plan.load(cursor.plan), keep=32)
         return plan, self._edition(cursor.snapshot, cursor.arrival, plan.rules_at(cursor.at))
 
-    def _edition(self, snapshot_id: int, arrival: int, rules: Rules) -> Edition:
+    def _edition(self, snapshot_id: int, arrival: int, rules: Rules, known: Snapshot | None = None) -> Edition:
         def make() -> Edition:
+            # So that a scheduled rule starts without the database.
+            if known and (known.id, known.arrival) == (snapshot_id, arrival):
+                return Edition(known, rules)
             snapshot = self.snapshot if snapshot_id == self.snapshot.id else Snapshot.load(snapshot_id)
             return Edition(snapshot.with_arrivals(arrival), rules)
 
@@ -97,6 +101,7 @@ class Live:
     def reset(self, **_: Any) -> None:
         self.state: State | None = None
         self._due = 0.0
+        self._checking_since: float | None = None
         self._lock = threading.Lock()
 
     def current(self, now: float, check: bool = False) -> State:
@@ -115,10 +120,12 @@ class Live:
     def _check(self, now: float, forced: bool) -> None:
         # While one thread checks, the others serve what they have, unless idleness has left it stale.
         stale = forced or time.monotonic() - self._due > CHECK_SECONDS
-        if not self._lock.acquire(timeout=-1 if self.state is None else 0.5 if stale else 0):
+        since = self._checking_since
+        wait = WAIT_SECONDS if since is None else max(0, since + WAIT_SECONDS - time.monotonic())
+        if not self._lock.acquire(timeout=-1 if self.state is None else wait if stale else 0):
             return
         try:
-            started = time.monotonic()
+            started = self._checking_since = time.monotonic()
             if forced or started >= self._due:
                 with savepoint():
                     self.state = _read(self.state, now)
@@ -129,6 +136,7 @@ class Live:
             if not connection.in_atomic_block:
                 connection.close_if_unusable_or_obsolete()
         finally:
+            self._checking_since = None
             self._lock.release()
 
 

@@ -15,6 +15,7 @@ from ranker.signing import BadSignature
 from ranker.stats.types import DAY
 from ranker.tracking.refusals import Reason, Refused, tally
 from ranker.tracking.slate import LIFETIME, Slate, read_slate
+from ranker.tracking.turns import turn
 from ranker.tracking.visit import visitor_number
 
 MAX_BYTES = 64 * 1024  # also the most that browsers will queue
@@ -69,7 +70,8 @@ def record(visitor_id: str, event: Any, now: float) -> None:
     seconds = _seconds(event.get("seconds"))
     try:
         if "token" not in event:
-            return hooks.record_exposure(visitor_id, token, seconds, now)
+            with turn:
+                return hooks.record_exposure(visitor_id, token, seconds, now)
         slate = read_slate(visitor_id, token)
     except BadSignature:
         raise Refused(Reason.BAD_TOKEN) from None
@@ -77,7 +79,8 @@ def record(visitor_id: str, event: Any, now: float) -> None:
         raise Refused(Reason.EXPIRED)
     clicked = _bits(event, "clicked", slate.size)
     if seen := _bits(event, "seen", slate.size) | clicked:
-        store(visitor_number(visitor_id), slate, seen, clicked, seconds)
+        with turn:
+            store(visitor_number(visitor_id), slate, seen, clicked, seconds)
     return None
 
 

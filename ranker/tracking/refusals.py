@@ -8,6 +8,7 @@ from collections import Counter
 from ranker.clock import date_of
 from ranker.db import add_counts, savepoint
 from ranker.models import LeftOut
+from ranker.tracking.turns import turn
 
 log = logging.getLogger(__name__)
 Reason = LeftOut.Reason
@@ -51,7 +52,7 @@ class Tally:
         reasons = sorted(counts)  # one locking order for all processes
         keys = {"day": [date_of(time.time()).isoformat()] * len(reasons), "reason": reasons}
         try:
-            with savepoint():
+            with turn, savepoint():
                 add_counts(LeftOut, keys, {"beacons": [counts[reason] for reason in reasons]})
         except Exception as error:
             log.warning("Could not store the count of refused beacons: %r", error)
