@@ -8,7 +8,7 @@ from collections.abc import Mapping
 import numpy as np
 from numpy.typing import NDArray
 
-from ranker.stats import attention, delay, mixture, periods
+from ranker.stats import attention, delay, mixture, periods, visits
 from ranker.stats.periods import PERIODS
 from ranker.stats.types import DAY, Floats, Ints, Successes, Views
 
@@ -16,7 +16,8 @@ from ranker.stats.types import DAY, Floats, Ints, Successes, Views
 CLICKS = attention.KNOTS
 SUCCESSES = CLICKS + 1
 
-STAY_HALF_LIFE = 30 * DAY
+GROUPS_HALF_LIFE = 30 * DAY  # how long each group stays changes slowly
+SHARE_HALF_LIFE = DAY / 12  # their shares change as soon as a campaign starts
 REFIT_AFTER = 0.1  # the share of the visit lengths that must be new before their two groups are fitted again
 
 
@@ -30,11 +31,12 @@ class Evidence:
         # Visit lengths, without and with a click. A click changes what the length means, so they are kept apart.
         self.stays = np.zeros((PERIODS, 2, mixture.BINS))
         self.fitted_stays = np.zeros((2, mixture.BINS))
-        self.bona_fide = np.ones((2, mixture.BINS + 1))
+        self.groups = visits.fit_groups(self.fitted_stays)
 
     def weigh(self, views: Views) -> Floats:
         """Each page view's chance of being bona fide, from what was learned so far."""
-        return self.bona_fide[_has_click(views), mixture.bin_of(views.seconds)]
+        recent = self._faded_stays(views.at.max(initial=self.latest), SHARE_HALF_LIFE)
+        return visits.chance_bona_fide(self.groups, recent, views.seconds, _has_click(views))
 
     def add_views(self, views: Views, weights: Floats, sign: int = 1) -> None:
         """Counts page views. With `sign=-1` and the weights they were given then, takes them back."""
@@ -118,18 +120,14 @@ class Evidence:
     def _add(self, row: int, cells: tuple[Ints, Ints], cell: Ints, amount: Floats) -> None:
         self.counts[cells[0], row, cells[1]] += np.bincount(cell, amount, len(cells[0]))
 
+    def _faded_stays(self, now: float, half_life: float) -> Floats:
+        used, age, _ = self.ages(now)
+        return np.maximum(np.tensordot(0.5 ** (age / half_life), self.stays[used], 1), 0)
+
     def _fit_stays(self) -> None:
-        used, age, _ = self.ages(float(self.latest))
-        stays = np.maximum(np.tensordot(0.5 ** (age / STAY_HALF_LIFE), self.stays[used], 1), 0)
-        if np.abs(stays - self.fitted_stays).sum() <= REFIT_AFTER * stays.sum():
-            return
-        self.fitted_stays = stays
-        self.bona_fide = np.ones_like(self.bona_fide)
-        for clicked in (0, 1):
-            groups = mixture.fit_groups(stays[clicked])
-            if groups is None:
-                break  # quick clickers are suspect only in a shop that also has quick leavers
-            self.bona_fide[clicked, :-1] = groups.chance_bona_fide(np.exp(mixture.CENTRES))
+        stays = self._faded_stays(float(self.latest), GROUPS_HALF_LIFE)
+        if np.abs(stays - self.fitted_stays).sum() > REFIT_AFTER * stays.sum():
+            self.fitted_stays, self.groups = stays, visits.fit_groups(stays)
 
 
 def _has_click(views: Views) -> Ints:
