@@ -20,8 +20,8 @@ ROUNDS = 15
 ROUND_SECONDS = 0.01
 
 
-def learned(size: int, narrowing: float = NARROWING, *, pooled: bool = True) -> Parameters:
-    """Posteriors after 100,000 simulated page views of a shop with log-normal rates."""
+def learned(size: int, narrowing: float = NARROWING, *, pooled: bool = True, views: int = 1_000) -> Parameters:
+    """Posteriors after 100 rounds of `views` simulated page views of a shop with log-normal rates."""
     rng = np.random.default_rng(size)
     group_rate = 0.002 * rng.lognormal(-0.18, 0.6, 40)[rng.integers(40, size=size)]
     rate = group_rate * rng.lognormal(-0.25, 0.7, size)
@@ -29,9 +29,9 @@ def learned(size: int, narrowing: float = NARROWING, *, pooled: bool = True) -> 
     alpha, beta = np.full(size, 2.0), 2 / prior_rate - 2
     for _ in range(100):
         shown = np.argpartition(-rng.beta(alpha * narrowing, beta * narrowing), FIRST_PAGE)[:FIRST_PAGE]
-        sales = rng.binomial(1_000, rate[shown])
+        sales = rng.binomial(views, rate[shown])
         alpha[shown] += sales
-        beta[shown] += 1_000 - sales
+        beta[shown] += views - sales
     return alpha * narrowing, beta * narrowing, np.ones(size)
 
 
@@ -54,6 +54,7 @@ def one_typed_prior(size: int) -> Parameters:
 CATALOGUES: dict[str, tuple[Callable[[int], Parameters], tuple[float, ...]]] = {
     "learned, narrowed": (learned, LEARNED_TARGETS),
     "learned, narrowed, by revenue": (lambda size: priced(learned(size)), LEARNED_TARGETS),
+    "early days, narrowed": (lambda size: learned(size, views=150), LEARNED_TARGETS),
     "learned, textbook": (lambda size: learned(size, 1, pooled=False), LEARNED_TARGETS),
     "no data": (no_data, NO_DATA_TARGETS),
     "no data, narrowed": (lambda size: no_data(size, NARROWING), NO_DATA_TARGETS),
@@ -109,7 +110,7 @@ def run() -> None:
     report("small category", learned(100), FIRST_PAGE)
     for size in SIZES[1:]:
         parameters = learned(size)
-        for count in (60, 2 * FIRST_PAGE, 10 * FIRST_PAGE, 100 * FIRST_PAGE):
+        for count in (53, 2 * FIRST_PAGE, 10 * FIRST_PAGE, 100 * FIRST_PAGE):
             report("deeper, learned, narrowed", parameters, count)
 
 

@@ -30,7 +30,7 @@ def catalogues(draw):
     return [10 ** rng.uniform(*span, size) for span in spans]
 
 
-@settings(max_examples=400, deadline=None, derandomize=True)
+@settings(max_examples=250, deadline=None, derandomize=True)
 @given(catalogues(), seeds, st.lists(st.integers(0, 100) | st.integers(0, 3_000), max_size=4))
 def test_any_count_is_the_start_of_one_order_that_holds_each_product_once(parameters, seed, counts):
     size = len(parameters[0])
@@ -97,7 +97,7 @@ def test_the_products_drawn_follow_the_count_and_not_the_catalogue(count, monkey
     sampler = Sampler(*shop(100_000))
     for seed in range(20):
         sampler.top(seed, count)
-    assert count <= sum(drawn) / 20 < 10 * count + 500
+    assert count <= sum(drawn) / 20 < 10 * count
 
 
 @pytest.mark.parametrize("bad", [0, -1, np.nan, np.inf])

@@ -84,8 +84,8 @@ def narrow_bands(monkeypatch):
     monkeypatch.setattr(sampler, "BAND_GROWTH", 2)
     monkeypatch.setattr(sampler, "LAST_BAND_SHARE", 0.4)
     monkeypatch.setattr(sampler, "SHUFFLE_BATCH", 5)
-    monkeypatch.setattr(sampler_band, "TAIL_CALL_COST", 0)
-    monkeypatch.setattr(sampler_band, "PROPOSAL_COST", 0)
+    monkeypatch.setattr(sampler_band, "FEW", 1)
+    monkeypatch.setattr(sampler_band, "MIN_TICKETS", 1)
 
 
 def plant_no_redraw(monkeypatch):
@@ -105,19 +105,22 @@ def plant_mixed_up_later_band(monkeypatch):
     monkeypatch.setattr(Sampler, "_draw_below", mixed_up)
 
 
+def after_building(monkeypatch, spoil):
+    build = sampler_band.Thinned.__init__
+
+    def spoiled(self, *arguments):
+        build(self, *arguments)
+        spoil(self)
+
+    monkeypatch.setattr(sampler_band.Thinned, "__init__", spoiled)
+
+
 def plant_thin_tail(monkeypatch):
-    draw = sampler_band.Tail.draw
-    monkeypatch.setattr(sampler_band.Tail, "draw", lambda self, rng, points: draw(self, rng, rng.binomial(points, 0.8)))
+    after_building(monkeypatch, lambda thinned: setattr(thinned, "_mean_points", 0.7 * thinned._mean_points))
 
 
 def plant_accept_all(monkeypatch):
-    build = sampler_band.Tail.__init__
-
-    def lenient(self, *arguments):
-        build(self, *arguments)
-        self._rows[:, 4] = -np.inf
-
-    monkeypatch.setattr(sampler_band.Tail, "__init__", lenient)
+    after_building(monkeypatch, lambda thinned: thinned._rows[:, 3].fill(-np.inf))
 
 
 def plant_ties_by_index(monkeypatch):
@@ -199,9 +202,9 @@ def test_win_shares_match_the_exact_chance(pair, planted):
 @pytest.mark.parametrize("planted", [False, True])
 def test_win_shares_match_when_one_rival_is_thinned(planted, narrow_bands, monkeypatch):
     if planted:
-        plant_accept_all(monkeypatch)
-    parameters = two_kinds(None, 30)
-    parameters[0][0], parameters[1][0] = 300, 70_000  # drawn directly, near the second floor
+        plant_thin_tail(monkeypatch)
+    parameters = two_kinds(None, 60)
+    parameters[0][0], parameters[1][0] = 300, 80_000  # narrow, and near the second floor
     assert (win_share_agreement(parameters, chance_first_wins(*parameters)) < CHANCE) == planted
 
 
@@ -237,5 +240,27 @@ def test_thinned_scores_have_the_betas_own_tail(alpha, beta, share, plant, monke
 def test_an_envelope_never_holds_less_than_the_true_tail(log_alpha, log_beta, log_floor):
     alpha, beta, floor = 10.0 ** np.array([[log_alpha], [log_beta], [log_floor]])
     with np.errstate(all="ignore"):
-        mass = sampler_band.Envelopes(floor[0], alpha, beta, np.ones(1)).mass
+        _, mass = sampler_band.tail_envelope(floor[0], alpha, beta, np.ones(1))
     assert mass >= special.betaincc(alpha, beta, floor) * (1 - 1e-4) - 1e-290
+
+
+@pytest.mark.parametrize("planted", [False, True])
+@pytest.mark.parametrize(("alpha", "beta"), [(1.2, 30), (8, 3_992), (50, 1.5), (4e4, 5e8)])
+def test_likely_products_scores_have_the_whole_beta(alpha, beta, planted, monkeypatch):
+    if planted:
+        plant_accept_all(monkeypatch)
+    band = sampler_band.Band(7 * stats.beta.ppf(0.1, alpha, beta), *np.outer([alpha, beta, 7.0], np.ones(100)))
+    rng = np.random.default_rng(4)
+    scores = np.concatenate([band.draw(rng)[1] for _ in range(1_000)])
+    assert (stats.kstest(scores / 7, stats.beta(alpha, beta).cdf).pvalue < CHANCE) == planted
+
+
+@settings(max_examples=300, deadline=None, derandomize=True)
+@given(st.floats(1e-6, 8.5), st.floats(1e-6, 8.5))
+def test_a_bell_envelope_lies_above_the_density(log_alpha, log_beta):
+    alpha, beta = 10.0 ** np.array([[log_alpha], [log_beta]])
+    centre, scale, height = sampler_band.bell_envelope(alpha, beta)
+    u = special.expit(np.linspace(-20, 20, 801))
+    v = centre + scale * special.logit(u)
+    log_density = beta * v - (alpha + beta) * np.logaddexp(0, v)
+    assert (log_density <= height + np.log(u * (1 - u)) + 1e-5).all()
