@@ -8,7 +8,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from benchmarks import workbooks
@@ -78,6 +78,9 @@ def run(products: int = 100_000) -> bool:
             error, seconds, cpu, megabytes = command(home, name, *[file] * bool(content), cap=2**30 * refused)
             if ("too large" not in error) if refused else error:
                 raise RuntimeError(f"{label}: {error or 'it was not refused'}")
+            if refused:  # An upload meets a process that is already running.
+                _, start_up, start_up_cpu, _ = command(home, name, Path(folder, "absent"))
+                seconds, cpu = max(seconds - start_up, 0), max(cpu - start_up_cpu, 0)
             most_seconds, most_megabytes = (2, 1024) if refused else (30, 500)
             passed = seconds < most_seconds and megabytes < most_megabytes
             met &= passed
@@ -94,17 +97,16 @@ def run(products: int = 100_000) -> bool:
         measure("Priors", "plain", "import_priors", csv_bytes(priors(products)))
         measure("History", "plain", "import_history", csv_bytes(history(products)))
         measure("Export of the ranking", "plain", "export_ranking")
-        print("Small workbooks that must be refused, under a 1 GB cap")
+        print("Small workbooks that must be refused, under a 1 GB cap, less start-up")
         inflating = workbooks.inflating(1_500)
-        traps: dict[str, Callable[[], bytes]] = {
-            "Unpacks to 1.5 GB": lambda: inflating,
-            "The same, declaring 1 kB": lambda: workbooks.understated(inflating),
-            "Two cells, 17 billion apart": workbooks.sparse,
-            "Two cells, 80 million apart": lambda: workbooks.sparse("BZ1048576"),
-            "One text repeated to 3 GB": workbooks.repeating,
-        }
-        for label, build in traps.items():
-            measure(label, "tenth", "import_products", build(), refused=True)
+        for label, content in {
+            "Unpacks to 1.5 GB": inflating,
+            "The same, declaring 1 kB": workbooks.understated(inflating),
+            "Two cells, 17 billion apart": workbooks.sparse(),
+            "Two cells, 80 million apart": workbooks.sparse("BZ1048576"),
+            "One text repeated to 3 GB": workbooks.repeating(),
+        }.items():
+            measure(label, "tenth", "import_products", content, refused=True)
     return met
 
 

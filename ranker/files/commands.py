@@ -7,12 +7,24 @@ from pathlib import Path
 from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError
+from django.db import connection
 
 from ranker.files.report import Job, Report
+from ranker.models import Item
 from ranker.tables import Rows, TableError, csv_bytes, write_csv, xlsx_bytes
 
 
 class FileCommand(BaseCommand):
+    # The other checks load every view, which takes longer than most imports.
+    requires_system_checks = ["endcap"]
+
+    def require_tables(self) -> None:
+        if Item._meta.db_table not in connection.introspection.table_names():
+            self.on_new_database()
+
+    def on_new_database(self) -> None:
+        raise CommandError("The database has no tables for the ranker yet. Run the migrate command first.")
+
     def run_from_argv(self, argv: list[str]) -> None:
         try:
             super().run_from_argv(argv)
@@ -29,6 +41,7 @@ class ImportCommand(FileCommand):
         parser.add_argument("--dry-run", action="store_true", help="show what would change, and save nothing")
 
     def handle(self, *args: Any, file: str, dry_run: bool, verbosity: int, **options: Any) -> None:
+        self.require_tables()
         try:
             report = self.run(Job(file, save=not dry_run, name=Path(file).name, show_progress=verbosity > 0))
         except TableError as error:
@@ -52,6 +65,7 @@ class ExportCommand(FileCommand):
         parser.add_argument("-o", "--output", type=Path, help="a .csv or .xlsx file to open in a spreadsheet")
 
     def handle(self, *args: Any, output: Path | str | None, **options: Any) -> None:
+        self.require_tables()
         if output is None:
             write_csv(self.stdout, self.rows())
             return

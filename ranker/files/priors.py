@@ -70,7 +70,7 @@ def read_wish(row: Row) -> Wish | None:
         try:
             check(value)
         except ValidationError as error:
-            row.reject(field, error.message)
+            row.reject(field, error.messages[0])
     return Wish(row.index, belief)
 
 

@@ -49,6 +49,11 @@ class ImportView(PermissionRequiredMixin, View):
     help_template = ""
     done_url = "admin:index"
 
+    @property
+    def user(self) -> Any:
+        """Of the host's own model, and signed in."""
+        return self.request.user
+
     def get(self, request: HttpRequest) -> HttpResponse:
         return self.page()
 
@@ -64,15 +69,13 @@ class ImportView(PermissionRequiredMixin, View):
     def preview(self, name: str, content: bytes) -> HttpResponse:
         assert self.importer
         try:
-            report = self.importer(Job(content, save=False, user=self.request.user, name=name))
+            report = self.importer(Job(content, save=False, user=self.user, name=name))
         except TableError as error:
             return self.page(name=name, problems=error.problems)
         if not report.total_changes:
             return self.page(name=name, report=report)
         # In the database, because the confirmation may reach another web server.
-        upload = Upload.objects.create(
-            user_id=self.request.user.pk, kind=self.title, name=name, content=zlib.compress(content, 1)
-        )
+        upload = Upload.objects.create(user=self.user, kind=self.title, name=name, content=zlib.compress(content, 1))
         return self.page(name=name, report=report, upload=upload.pk)
 
     def confirm(self, key: str) -> HttpResponse:
@@ -84,7 +87,7 @@ class ImportView(PermissionRequiredMixin, View):
             messages.warning(self.request, "That preview was already used, or is over an hour old.")
             return redirect(self.request.path)
         try:
-            report = self.importer(Job(zlib.decompress(upload.content), user=self.request.user, name=upload.name))
+            report = self.importer(Job(zlib.decompress(upload.content), user=self.user, name=upload.name))
         except TableError as error:
             return self.page(name=upload.name, problems=error.problems)
         messages.success(self.request, f"Imported {upload.name}. {report.summary}")
@@ -93,7 +96,7 @@ class ImportView(PermissionRequiredMixin, View):
     def claim(self, key: str) -> Upload | None:
         """Of two clicks on the button, only the one that deletes the row goes on."""
         try:
-            mine = Upload.objects.filter(pk=key, user=self.request.user.pk, kind=self.title)
+            mine = Upload.objects.filter(pk=key, user=self.user, kind=self.title)
         except ValidationError:
             return None
         upload = mine.first()

@@ -13,8 +13,6 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
-import chardet
-
 from ranker.tables import xlsx_worker
 from ranker.tables.problems import Problem, TableError
 
@@ -76,6 +74,8 @@ def sheets_of(data: bytes) -> list[Sheet]:
     for start, kind in OTHER_FORMATS.items():
         if data.startswith(start):
             raise TableError(f"This is {kind}, which cannot be imported. {SAVE_AS}")
+    import chardet  # Late, so that web processes start without it.
+
     encoding = chardet.detect(data, include_encodings=ENCODINGS, max_bytes=MAX_BYTES)["encoding"]
     if encoding is None:
         raise TableError(NOT_TEXT)
@@ -112,11 +112,13 @@ def _check_archive(data: bytes) -> None:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             if "xl/workbook.xml" not in archive.namelist():
                 raise TableError(f"This is an archive or a document, but not an Excel workbook. {SAVE_AS}")
-            left = MAX_XLSX_UNPACKED
+            if sum(member.file_size for member in archive.infolist()) > MAX_XLSX_UNPACKED:
+                raise TableError(TOO_LARGE)
             for member in archive.infolist():
-                if member.file_size > left or member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-                    raise TableError(TOO_LARGE)
-                member.file_size = sys.maxsize  # The declared size may be untrue, so read to the real end.
+                if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+                    raise TableError(DAMAGED)
+                # The declared size may be untrue, so read on to the real end.
+                left, member.file_size = member.file_size, sys.maxsize
                 with archive.open(member) as stream:
                     while chunk := stream.read(MB):
                         left -= len(chunk)

@@ -5,8 +5,6 @@ import io
 from collections.abc import Iterable, Sequence
 from typing import Protocol
 
-import xlsxwriter
-
 from ranker.tables.numbers import doubtful_mark
 from ranker.tables.values import FORMULA_STARTS
 
@@ -32,6 +30,8 @@ def csv_bytes(rows: Rows) -> bytes:
 
 def xlsx_bytes(rows: Rows) -> bytes:
     """A workbook, in which even a SKU such as 007 stays text. The first row is the header."""
+    import xlsxwriter  # Late, so that web processes start without it.
+
     stream = io.BytesIO()
     with xlsxwriter.Workbook(stream, {"constant_memory": True, "nan_inf_to_errors": True}) as workbook:
         sheet = workbook.add_worksheet()

@@ -29,7 +29,7 @@ class Difference:
             parts += ["sold out"] if self.values.get("stock") == 0 else []
         else:
             parts = [f"{name} {_shown(self.old[name])} → {_shown(value)}" for name, value in self.values.items()]
-        counts = map(len, (self.new_variants, self.changed_variants, self.removed_variants))
+        counts = (len(self.new_variants), len(self.changed_variants), len(self.removed_variants))
         variants = zip(counts, ("new", "changed", "removed"), strict=True)
         return parts + [f"{count} {what} variant{'s' * (count > 1)}" for count, what in variants if count]
 

@@ -1,9 +1,12 @@
+import sqlite3
+from contextlib import closing
 from decimal import Decimal
 
 import pytest
 from django.core.management import CommandError
 from django.db import connection
 
+from benchmarks.importing import command
 from ranker.files.report import Job
 from ranker.models import History, Item, Prior
 from ranker.tables import xlsx_bytes
@@ -166,3 +169,12 @@ def test_checkouts_get_a_turn_at_sqlite_during_a_long_sync(transactional_db, mon
     import_products(Job(FULL.encode()))
     assert set(pauses) == ({False} if connection.vendor == "sqlite" else set())
     assert Item.objects.count() == 2
+
+
+@pytest.mark.slow
+def test_importing_products_can_be_the_first_command_in_a_new_shop(tmp_path):
+    (tmp_path / "products.csv").write_text(FULL)
+    assert "Run the migrate command" in command(tmp_path / "home", "export_priors")[0]
+    assert command(tmp_path / "home", "import_products", tmp_path / "products.csv")[0] == ""
+    with closing(sqlite3.connect(tmp_path / "home/endcap.sqlite3")) as database:
+        assert database.execute("SELECT sku FROM ranker_item ORDER BY id").fetchall() == [("A1",), ("007",)]
