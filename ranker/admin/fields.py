@@ -33,7 +33,6 @@ class RateField(PlainNumber):
     def __init__(self, **options: Any) -> None:
         defaults = {"label": "Sales per 1,000 views", "help_text": "What you expect it to sell on the first page."}
         super().__init__(validators=[priors.check_rate], **defaults | options)
-        self.widget.attrs["data-prior"] = "rate"
 
     def to_python(self, value: Any) -> float | None:
         typed = super().to_python(value)
@@ -50,7 +49,6 @@ class WorthField(PlainNumber):
             "help_text": "How sure you are: 200 is a hunch, 2,000 is confident, 20,000 takes a lot to overrule.",
         }
         super().__init__(validators=[priors.check_worth], **defaults | options)
-        self.widget.attrs["data-prior"] = "worth"
 
 
 class MomentWidget(forms.MultiWidget):

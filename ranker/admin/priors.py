@@ -47,7 +47,7 @@ class PriorAdmin(WorkbenchAdmin):
                 Q(category__icontains=text) | Q(brand__icontains=text) | products.matching(text, "item__")
             )
         page = page_of(request, found.prefetch_related("item").order_by("-id"))
-        views, sales = view.evidence
+        views, sales = view.figures.own_views, view.figures.own_sales
         rows = []
         for prior in page:
             governs = typed.prior == prior.id
@@ -107,8 +107,13 @@ class PriorAdmin(WorkbenchAdmin):
         category, brand = query.get("category", "").strip(), query.get("brand", "").strip()
         if not len(items) and (category or brand):
             items, overruled = suppose.governed(view, Target.of(None, category, brand))
+        belief = form.belief() if form.is_valid() else None
+        partial = belief and len(items) and "quick" in query and view.size > suppose.QUICK_REFIT
         context = {
-            "supposed": suppose.suppose(view, items, form.belief() if form.is_valid() else None, overruled),
+            "supposed": suppose.suppose(view, items, belief, refit=not partial),
+            "typed": belief,
+            "partial": partial,
+            "overruled": overruled,
             "errors": [error for name, errors in form.errors.items() if query.get(name) for error in errors],
             "ranked": view.ranked,
         }

@@ -22,7 +22,7 @@ from ranker.models import Change, DailyCount, Item, RankingSettings, Rule
 
 # Each heading, and what a first click on it sorts by.
 COLUMNS = {
-    "Place": "place",
+    "Usual place": "place",
     "Product": "name",
     "First page": "-chance",
     "Sales per 1,000 views": "-estimate",

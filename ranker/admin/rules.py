@@ -2,16 +2,21 @@
 
 import time
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from typing import Any
 
 from django.contrib import messages
 from django.contrib.admin import AdminSite
+from django.core.exceptions import ValidationError
 from django.db.models import Q
 from django.forms import model_to_dict
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.template.response import TemplateResponse
+from django.urls import path
 from django.utils import timezone
 
 from ranker.admin.base import WorkbenchAdmin, back, one, page_of, posted, report, require, selected
+from ranker.admin.fields import whole
 from ranker.admin.forms import RuleForm, SearchForm
 from ranker.merchandising import explain, outlook, products, rules
 from ranker.merchandising.conflicts import Conflict, covered, status
@@ -21,6 +26,10 @@ MOST_WARNINGS = 5
 
 
 class RuleAdmin(WorkbenchAdmin):
+    def get_urls(self) -> list[Any]:
+        live = path("suppose/", self.admin_site.admin_view(self.suppose_view), name="ranker_rule_suppose")
+        return [live, *super().get_urls()]
+
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
         self.require_view(request)
         if request.method == "POST":
@@ -59,7 +68,7 @@ class RuleAdmin(WorkbenchAdmin):
             "rule_form",
             str(rule or "Add a rule"),
             form=form,
-            row=rule and described([rule], outlook.current(), time.time())[0],
+            row=rule and described([rule], outlook.current(), time.time(), costs=False)[0],
             may_save=request.user.has_perm(permission),
             cancel=self.address("rule_changelist"),
             remove=rule and self.has_delete_permission(request) and self.address("rule_delete", rule.pk),
@@ -72,6 +81,22 @@ class RuleAdmin(WorkbenchAdmin):
             return self._remove(request, [rule.pk], self.address("rule_changelist"))
         return HttpResponseRedirect(self.address("rule_change", rule.pk))
 
+    def suppose_view(self, request: HttpRequest) -> HttpResponse:
+        """What a pin that is being typed would cost. It saves nothing."""
+        require(request, "ranker.view_item")
+        query = request.GET
+        subject = {
+            "item_id": whole(query.get("item")),
+            "category": query.get("category", ""),
+            "brand": query.get("brand", ""),
+        }
+        pin, context = Rule(kind=query.get("kind", ""), slot=whole(query.get("slot")), **subject), {}
+        with suppress(ValidationError):
+            rules.check(pin)
+            if pin.kind == Rule.Kind.PIN:
+                context = {"asked": True, "effect": explain.pin_effect(outlook.current(), pin, RankingSettings.read())}
+        return TemplateResponse(request, "ranker/workbench/pin_cost.html", context)
+
     def _remove(self, request: HttpRequest, ids: list[int], then: str) -> HttpResponse:
         require(request, "ranker.delete_rule")
         report(self.admin_site, request, rules.remove_rules(ids, request.user))
@@ -79,18 +104,18 @@ class RuleAdmin(WorkbenchAdmin):
 
 
 def described(found: Iterable[Rule], view: outlook.Outlook, at: float, costs: bool = True) -> list[dict[str, Any]]:
-    """Each rule with whether it is working at that time, and for a working pin what it costs."""
+    """Each rule with whether it is working at that time, and for a pin that is or will be, what it costs."""
     settings = RankingSettings.read()
     rows = []
     for rule in found:
         state = status(rule, view, at)
-        working_pin = costs and rule.kind == Rule.Kind.PIN and state.tone == "good"
+        costed = costs and rule.kind == Rule.Kind.PIN and state.tone in ("good", "info")
         rows.append(
             {
                 "rule": rule,
                 "status": state,
                 "size": None if rule.item_id is not None else int(covered([rule], view.state.shelf).sum()),
-                "effect": explain.pin_effect(view, rule.slot or 1, settings) if working_pin else None,
+                "effect": explain.pin_effect(view, rule, settings) if costed else None,
             }
         )
     return rows

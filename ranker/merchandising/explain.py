@@ -8,7 +8,8 @@ import numpy as np
 from ranker.merchandising import priors, words
 from ranker.merchandising.outlook import Outlook
 from ranker.merchandising.products import Product
-from ranker.models import RankingSettings
+from ranker.models import RankingSettings, Rule
+from ranker.serving.plan import planned
 
 Objective = RankingSettings.Objective
 ALIKE = 1.25  # two figures within this ratio are "about the same"
@@ -24,7 +25,9 @@ def headline(product: Product) -> str:
         return "Sold out or unpublished, so it is not shown."
     if outlook.pinned[item.id] == 1:
         return f"Pinned to slot {product['place']:,.0f} of the first page."
-    return f"{'Usually' if outlook.ranked else 'Always'} on page {product.page:,}, at {'about ' * outlook.ranked}place {product['place']:,.0f}."
+    if not outlook.ranked:
+        return f"On page {product.page:,}, at place {product['place']:,.0f}."
+    return f"Usually on page {product.page:,}, at about place {product['place']:,.0f}."
 
 
 def reasons(product: Product, settings: RankingSettings) -> Iterator[str]:
@@ -43,12 +46,22 @@ def reasons(product: Product, settings: RankingSettings) -> Iterator[str]:
     if settings.objective != Objective.SALES and outlook.pages.size:
         yield _earns(product, settings)
     yield _rests_on(product)
-    if product.shown and outlook.ranked and factor and product["chance"] < 0.5:
-        tried = f"reaches the first page on {words.chance(product['chance'])} of visits"
-        if product["chance"] >= 0.01:
-            yield f"It could sell as many as {words.per_thousand(product.high)}, so it is still tried: it {tried}."
-        else:
-            yield f"Others look more promising, so it {tried}. A higher prior, a boost or a pin would give it a trial."
+    if product.shown and outlook.ranked and factor and outlook.pinned[item] < 1:
+        yield from _trial(product)
+
+
+def _trial(product: Product) -> Iterator[str]:
+    alpha, beta = (each[product.item.id] for each in product.outlook.drawn_from)
+    hope, often = alpha / (alpha + beta), f"reaches the first page on {words.chance(product['chance'])} of visits"
+    if hope > ALIKE * product.rate:
+        yield (
+            f"There is much still to learn about it, so it gets the benefit of the doubt and is ranked as if it made "
+            f"{words.per_thousand(hope)}."
+        )
+    if product["chance"] < 0.01:
+        yield f"Others look more promising, so it {often}. A higher prior, a boost or a pin would give it a trial."
+    elif product["chance"] < 0.5:
+        yield f"It could make as many as {words.per_thousand(product.high)}, so it is still tried: it {often}."
 
 
 def _sells(product: Product) -> str:
@@ -72,12 +85,16 @@ def _earns(product: Product, settings: RankingSettings) -> str:
 
 
 def _rests_on(product: Product) -> str:
-    prior = f"a merchandiser's prior ({priors.source(product.priors[0])})" if product.priors else "the shop's own prior"
+    prior = f"a merchandiser's prior ({priors.source(product.priors[0])})" if product.priors else "the automatic prior"
     if not product["views"]:
         return f"No shopper has seen it yet, so the estimate comes from {prior}."
     seen = f"{words.counted(product['sales'], 'sale')} and {words.counted(product['clicks'], 'click')}"
     share = words.chance(product["weight"])
-    return f"That rests on {seen} in {words.counted(product['views'], 'view')}; {share} of it comes from {prior}."
+    # Otherwise the estimate would seem not to follow from the counts.
+    adjusted = product.outlook.figures.own_views[product.item.id] != product["views"]
+    allowing = ", allowing for where and when it was shown" if adjusted else ""
+    views = words.counted(product["views"], "view")
+    return f"That rests on {seen} in {views}{allowing}. Of the estimate, {share} comes from {prior}."
 
 
 def _compared(value: float, usual: float) -> str:
@@ -92,9 +109,10 @@ class PinEffect(NamedTuple):
     tone: str
 
 
-def pin_effect(outlook: Outlook, slot: int, settings: RankingSettings) -> PinEffect:
-    """`slot` counts from 1."""
-    effect = outlook.pin_effect(slot - 1)
+def pin_effect(outlook: Outlook, pin: Rule, settings: RankingSettings) -> PinEffect | None:
+    effect = outlook.pin_effect(planned(pin))
+    if effect is None:
+        return None
 
     def worded(change: float) -> str:
         return f"{'−' if change < 0 else '+'}{words.amount(abs(1000 * change))}"

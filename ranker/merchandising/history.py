@@ -6,10 +6,10 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from django.db import connection, models, transaction
+from django.db import transaction
 from django.db.models import Q
 
-from ranker.db import execute_rows
+from ranker.db import insert
 from ranker.models import Change, Edit, RankingSettings
 
 # A thing's fields as JSON, or None where it does not exist.
@@ -60,14 +60,14 @@ class Store(ABC):
             size=len(pairs),
             undoes=undoes,
         )
-        insert(
-            Edit,
-            change_id=[change.id] * len(pairs),
-            key=list(edits),
-            item_id=[(after or before or {}).get("item_id") for before, after in pairs],
-            before=[before and json.dumps(before) for before, _ in pairs],
-            after=[after and json.dumps(after) for _, after in pairs],
-        )
+        columns = {
+            "change_id": [change.id] * len(pairs),
+            "key": list(edits),
+            "item_id": [(after or before or {}).get("item_id") for before, after in pairs],
+            "before": [before and json.dumps(before) for before, _ in pairs],
+            "after": [after and json.dumps(after) for _, after in pairs],
+        }
+        insert(Edit, columns)
         return change
 
     def plan_undo(self, change: Change, keys: list[str] | None = None) -> "Undo":
@@ -107,13 +107,3 @@ class CannotUndo(Exception):
 def lock() -> None:
     """One change at a time, so that each one's "before" is the last one's "after"."""
     RankingSettings.lock()
-
-
-def insert(model: type[models.Model], **columns: list[Any]) -> None:
-    """Several times quicker than `bulk_create`, which matters for a prior on each of 100,000 products."""
-    kinds = {field.column: str(field.db_type(connection)) for field in model._meta.concrete_fields}
-    names = ", ".join(map(connection.ops.quote_name, columns))
-    execute_rows(
-        f"INSERT INTO {model._meta.db_table} ({names}) SELECT * FROM {{rows}}",
-        {f"c_{name}": (kinds[name], values) for name, values in columns.items()},
-    )

@@ -16,12 +16,13 @@ from ranker.figures import Figures
 from ranker.models import Change
 from ranker.serving.draw import choose_pins, take
 from ranker.serving.live import State, live
+from ranker.serving.rules import PlannedRule, Rules
 from ranker.stats import standing
-from ranker.stats.types import Bools, Floats, Ints
+from ranker.stats.types import Bools, Floats, Ints, Posterior
 
 DRAWS = 2_000  # first pages, which gives a chance to within about a point
 GROUP_DRAWS = 2_000  # shared between the pins that hold a draw of their own
-EFFECT_DRAWS = 400
+EFFECT_DRAWS, GROUP_EFFECT_DRAWS = 400, 100
 FIELD_SCORES = 800_000
 OWN_SCORES = 1_000
 UNSURE = 1e-4  # a chance that the draws put at 0 or 1 is only near it
@@ -37,6 +38,7 @@ class Outlook:
         self.ranked = self.order == "ranked"
         self.shown: Bools = state.shown & self._sized(state.edition.listed, False)
         self.width = min(conf().page_size, int(self.shown.sum()))
+        self._drawn: Ints = np.zeros((0, self.width), np.int64)
         if figures:
             self.figures = figures
 
@@ -50,11 +52,6 @@ class Outlook:
     @cached_property
     def rate(self) -> Floats:
         return self.figures.alpha / (self.figures.alpha + self.figures.beta)
-
-    @cached_property
-    def evidence(self) -> tuple[Floats, Floats]:
-        """The views and sales that each estimate rests on, besides its prior."""
-        return self.figures.own_views, self.figures.own_sales
 
     @cached_property
     def prior_weight(self) -> Floats:
@@ -85,7 +82,7 @@ class Outlook:
             for behind, slot in enumerate(sorted(chosen, reverse=True), 1):
                 # In a shop with less than a page of products, a far slot is the end of the page.
                 row[min(slot, self.width - behind)] = chosen[slot]
-        return np.resize(pins, self._draws.shape)
+        return np.resize(pins, (DRAWS if self.ranked else 1, self.width))
 
     @cached_property
     def first_pins(self) -> dict[int, int]:
@@ -96,7 +93,7 @@ class Outlook:
 
     @cached_property
     def pages(self) -> Ints:
-        return standing.fill_pages(self._draws, self.pins)
+        return standing.fill_pages(self._draws(DRAWS), self.pins)
 
     @cached_property
     def pinned(self) -> Floats:
@@ -141,33 +138,48 @@ class Outlook:
             own = self.usual_score[items, None]
         return self._field.places(np.array(items, np.int64), own) + 1
 
-    def pin_effect(self, slot: int) -> standing.Effect:
-        """What the pin in a slot, counted from 0, adds to a first page, against leaving that slot to the draw."""
-        draws, without = self._draws[:EFFECT_DRAWS], self.pins[:EFFECT_DRAWS].copy()
-        without[:, min(slot, self.width - 1)] = -1
+    def pin_effect(self, pin: PlannedRule) -> standing.Effect | None:
+        """What the pin adds to a first page, against leaving its slot to the draw. None if it has nothing to show.
+
+        It need not be in force yet.
+        """
+        alone, size = Rules([pin]), conf().page_size
+        seeds = range(GROUP_EFFECT_DRAWS if pin.level != PRODUCT and self.ranked else 1)
+        winners = [choose_pins(alone, self.state.edition, self.order, seed, size, self.shown) for seed in seeds]
+        if not winners[0]:
+            return None
+        [slot] = winners[0]
+        draws, without = self._draws(EFFECT_DRAWS), self.pins[:EFFECT_DRAWS].copy()
+        items, slot = np.resize([winner[slot] for winner in winners], len(draws)), min(slot, self.width - 1)
+        without[:, slot] = -1
+        pinned = np.where(without == items[:, None], -1, without)
+        pinned[:, slot] = items
         figures = self.figures
         attention = np.pad(figures.attention, (0, self.width), mode="edge")[: self.width]
-        before = standing.exposure(standing.fill_pages(draws, without), self.size, attention)
-        after = standing.exposure(self.pages[:EFFECT_DRAWS], self.size, attention)
-        return standing.effect(before, after, figures.alpha, figures.beta, self.value, np.random.default_rng(0))
+        before, after = (standing.fill_pages(draws, pins) for pins in (without, pinned))
+        rng = np.random.default_rng(0)
+        return standing.effect(before, after, attention, figures.alpha, figures.beta, self.value, rng)
 
     def split(self) -> standing.Split:
         estimates = standing.weighted(self.rate, self._weight) if self.ranked else self.usual_score
         return standing.split_page(self.pages, self.pins, np.where(self.shown, estimates, -np.inf))
 
-    def supposing(self, items: Ints, alpha: Floats, beta: Floats) -> "Outlook":
-        """The outlook if these items were drawn from other Betas."""
+    def supposing(self, posterior: Posterior) -> "Outlook":
+        """The outlook after a refresh that found this."""
         state, snapshot = self.state, self.state.edition.snapshot
-        known = items < len(snapshot.alpha)
         changed = replace(snapshot, alpha=snapshot.alpha.copy(), beta=snapshot.beta.copy())
-        changed.alpha[items[known]], changed.beta[items[known]] = alpha[known], beta[known]
+        known = min(len(snapshot.alpha), self.size)
+        changed.alpha[:known], changed.beta[:known] = posterior.draw_alpha[:known], posterior.draw_beta[:known]
         return Outlook(State(state.head, state.shelf, changed, state.plan, time.time()), self.figures)
 
-    @cached_property
-    def _draws(self) -> Ints:
-        deck = self.state.edition.deck(self.order)
-        seeds = range(DRAWS if self.ranked else 1)
-        return np.array([take(deck, seed, 0, self.width, self.state.shown, ()).items for seed in seeds], np.int64)
+    def _draws(self, count: int) -> Ints:
+        """First pages as they would be without pins. An order with no chance in it has only one."""
+        count, drawn = count if self.ranked else 1, self._drawn
+        if len(drawn) < count:
+            deck = self.state.edition.deck(self.order)
+            more = [take(deck, seed, 0, self.width, self.state.shown, ()).items for seed in range(len(drawn), count)]
+            drawn = self._drawn = np.concatenate([drawn, np.array(more, np.int64)])
+        return drawn[:count]
 
     @cached_property
     def _weight(self) -> Floats:

@@ -23,16 +23,11 @@ def belief(prior: tuple[float, float], views: float, sales: float, posterior: tu
     if views >= 1:
         curves.append(_curve(sales + 1, views - sales + 1, "Data: what shoppers did", GREEN))
     curves.append(_curve(*posterior, "Estimate: the two together", BLUE))
-    # A vague prior, or scant data, would squeeze the estimate against the edge.
+    # A vague prior, or scant data, would squeeze the estimate against the edge. One that disagrees is kept in view.
     reach = curves[-1].x.max()
-    high = max(curve.x.max() if curve.x.max() < 6 * reach else max(2 * reach, _near(curve, reach)) for curve in curves)
+    high = max(min(curve.x.max(), max(2 * reach, 3 * curve.x.min())) for curve in curves)
     across = Axis("Sales per 1,000 views", lambda rate: charts.number(1000 * rate), low=0, high=high)
     return charts.chart(curves, "How likely each rate is: the prior, the data and the estimate", across, Axis(ticks=()))
-
-
-def _near(curve: charts.Series, reach: float) -> float:
-    """Keeps the peak of a curve in view if the curve lies wholly beyond the estimate."""
-    return 1.2 * float(curve.x[curve.y.argmax()]) if curve.y[0] < 0.5 and curve.x.min() > reach else 0.0
 
 
 def _curve(alpha: float, beta: float, label: str, colour: str, dashed: bool = False) -> charts.Series:
@@ -68,8 +63,8 @@ class Days:
         """Of the last `days` days."""
         first, values = self.last - timedelta(days - 1), self.counts[column][-days:]
         series = [charts.bars(first.toordinal() + np.arange(days), values, colour=colour)]
-        across = charts.date_axis(first, self.last)
-        across = replace(across, ticks=list(across.ticks or ())[::2])
+        ticks = [first.toordinal() + day for day in (0, days // 2, days - 1)]
+        across = replace(charts.date_axis(first, self.last), ticks=ticks)
         most = int(np.ceil(values.max()))
         up = Axis(high=max(1, most), ticks=range(max(1, most) + 1)) if most < 5 else Axis()
         return charts.chart(series, f"{title} on each of the last {days} days", across, up, height=110)

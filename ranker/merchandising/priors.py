@@ -8,9 +8,9 @@ from django.core.exceptions import ValidationError
 from django.db.models import Q, Value
 
 from ranker.catalogue.labels import BRAND, CATEGORY, PRODUCT, Target
-from ranker.db import chunks
+from ranker.db import chunks, insert
 from ranker.merchandising import words
-from ranker.merchandising.history import Store, Values, insert
+from ranker.merchandising.history import Store, Values
 from ranker.models import Change, Item, Prior
 from ranker.models.merchandising import MAX_WORTH
 from ranker.serving.shelf import Shelf
@@ -116,8 +116,8 @@ class PriorStore(Store):
         # A prior that is only changed keeps its id, and so its address in admin.
         kept = {old[key]: values for key, values in wanted.items() if values and key in old}
         added = [values for key, values in wanted.items() if values and key not in old]
-        insert(Prior, id=list(kept), **{name: [values[name] for values in kept.values()] for name in FIELDS})
-        insert(Prior, **{name: [values[name] for values in added] for name in FIELDS})
+        insert(Prior, {"id": list(kept)} | {name: [values[name] for values in kept.values()] for name in FIELDS})
+        insert(Prior, {name: [values[name] for values in added] for name in FIELDS})
 
     def describe(self, values: dict[str, Any]) -> str:
         return words.belief(values["rate"], values["worth"])

@@ -56,7 +56,8 @@ class Product:
         """1 if it sells clearly better than its merchandiser's prior says, -1 if clearly worse."""
         if not self.priors:
             return 0
-        views, sales = (each[self.item.id] for each in self.outlook.evidence)
+        figures = self.outlook.figures
+        views, sales = figures.own_views[self.item.id], figures.own_sales[self.item.id]
         return int(contradiction(np.array(self.priors[0].rate), np.array(self.priors[0].worth), views, sales))
 
     @property
@@ -141,7 +142,8 @@ def without_cost() -> QuerySet[Item]:
 
 def contradicted(outlook: Outlook, typed: priors.Typed | None = None) -> Bools:
     typed = typed or priors.resolve(outlook.state.shelf)
-    return (contradiction(typed.rate, typed.worth, *outlook.evidence) != 0) & outlook.state.shelf.on_sale
+    views, sales = outlook.figures.own_views, outlook.figures.own_sales
+    return (contradiction(typed.rate, typed.worth, views, sales) != 0) & outlook.state.shelf.on_sale
 
 
 VIEWS: dict[str, tuple[str, Callable[[Outlook], Bools]]] = {

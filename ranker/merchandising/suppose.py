@@ -1,30 +1,40 @@
 """What a prior would do, shown while it is typed."""
 
-from dataclasses import dataclass
+import time
+from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
 
-from ranker.catalogue.labels import PRODUCT, Target
+from ranker import arrays
+from ranker.catalogue.labels import Target
 from ranker.charts import Html
+from ranker.conf import conf
+from ranker.learning.inputs import read_products
 from ranker.merchandising import pictures, priors, products
 from ranker.merchandising.outlook import Outlook
-from ranker.stats.textbook import prior_beta, summarise
-from ranker.stats.types import Ints
+from ranker.models import Learning, RankingSettings
+from ranker.stats import model, objective, textbook
+from ranker.stats.evidence import Evidence
+from ranker.stats.types import DAY, Ints, Posterior, Products
 
 Belief = tuple[float, float]  # rate and worth
+Beta = tuple[float, float]
+
+# Up to this many products a refit feels instant. Above, the chart is sent first and the chance after it.
+QUICK_REFIT = 10_000
 
 
 @dataclass(frozen=True)
 class Supposed:
     chart: Html
-    prior: tuple[float, float]  # alpha and beta
-    estimate: tuple[float, ...]  # the mean and its 95% interval
+    prior: Beta
+    estimate: list[float]  # the mean and its 95% interval
     example: products.Product | None = None  # the product in the chart: the most seen one
     count: int = 0  # of the products that the prior would govern
-    overruled: int = 0  # products that it covers, but that have a more specific prior
     learned_rate: float = 0.0
     # The expected number of them on the first page, which for one product is its chance.
-    now: float = 0.0
+    now: float | None = None
     then: float | None = None
 
 
@@ -32,51 +42,71 @@ def governed(outlook: Outlook, target: Target) -> tuple[Ints, int]:
     """The products on sale that would take a category's or brand's prior, and how many would keep their own."""
     shelf = outlook.state.shelf
     items = np.arange(outlook.size)[target.select(shelf.category, shelf.brand)]
-    if target.level == PRODUCT:
-        return items, 0
     items = items[shelf.on_sale[items]]
     free = priors.resolve(shelf).level[items] <= target.level
     return items[free], int((~free).sum())
 
 
-def suppose(outlook: Outlook, items: Ints, belief: Belief | None, overruled: int = 0) -> Supposed | None:
-    """With no belief, things as they are. It adds the prior to the evidence, so the next refresh may differ a little."""
+def suppose(outlook: Outlook, items: Ints, belief: Belief | None, refit: bool = True) -> Supposed | None:
+    """With no belief, things as they are. Without a refit, there is no chance of the first page."""
+    typed = belief and _beta(*textbook.prior_beta(*belief))
     if not len(items):
-        if belief is None:
-            return None
-        alone = _floats(*prior_beta(*belief))
-        return Supposed(pictures.belief(alone, 0, 0, alone), alone, _summary(alone), overruled=overruled)
+        return Supposed(pictures.belief(typed, 0, 0, typed), typed, _summary(typed)) if typed else None
     figures = outlook.figures
-    views, sales = (each[items] for each in outlook.evidence)
-    most = int(views.argmax())
-    prior = _floats(figures.prior_alpha[items[most]], figures.prior_beta[items[most]])
-    alpha, beta, then = figures.alpha[items], figures.beta[items], None
-    if belief:
-        prior = _floats(*prior_beta(*belief))
-        same = np.isclose(figures.prior_alpha[items], prior[0]) & np.isclose(figures.prior_beta[items], prior[1])
-        drawn_alpha, drawn_beta = (each[items] for each in outlook.drawn_from)
-        narrowing = (drawn_alpha + drawn_beta) / (alpha + beta)
-        alpha, beta = np.where(same, alpha, prior[0] + sales), np.where(same, beta, prior[1] + views - sales)
-        after = outlook.supposing(items[~same], (alpha * narrowing)[~same], (beta * narrowing)[~same])
-        then = float((outlook if same.all() else after).chance[items].sum())
-    posterior = _floats(alpha[most], beta[most])
+    item = items[figures.own_views[items].argmax()]
+    views, sales = figures.own_views[item], figures.own_sales[item]
+    prior = typed or _beta(figures.prior_alpha[item], figures.prior_beta[item])
+    now = then = None
+    if belief is None:
+        posterior = _beta(figures.alpha[item], figures.beta[item])
+    elif refit:
+        fitted = _refit(outlook, items, belief)
+        posterior = _beta(fitted.alpha[item], fitted.beta[item])
+        now, then = (float(each.chance[items].sum()) for each in (outlook, outlook.supposing(fitted)))
+    else:
+        posterior = _beta(prior[0] + sales, prior[1] + views - sales)
     return Supposed(
-        chart=pictures.belief(prior, views[most], sales[most], posterior),
+        chart=pictures.belief(prior, views, sales, posterior),
         prior=prior,
         estimate=_summary(posterior),
-        example=products.load(outlook, [items[most]])[0],
+        example=products.load(outlook, [item])[0],
         count=len(items),
-        overruled=overruled,
         learned_rate=float(figures.learned_rate[items].mean()),
-        now=float(outlook.chance[items].sum()),
+        now=now,
         then=then,
     )
 
 
-def _floats(alpha: object, beta: object) -> tuple[float, float]:
-    first, second = np.array([alpha, beta], float)
-    return float(first), float(second)
+def _refit(outlook: Outlook, items: Ints, belief: Belief) -> Posterior:
+    """What a refresh would find. No shortcut comes near it, since the model decides how much to try a product."""
+    settings, typed = RankingSettings.read(), priors.resolve(outlook.state.shelf)
+    typed.rate[items], typed.worth[items] = belief
+    evidence, catalogue = _inputs(outlook)
+    catalogue = replace(catalogue, prior_rate=typed.rate, prior_worth=typed.worth)
+    default_prior = settings.default_rate, settings.default_worth
+    if settings.model == RankingSettings.Model.TEXTBOOK:
+        return textbook.fit(outlook.figures.own_views, outlook.figures.own_sales, catalogue, default_prior)
+    return model.fit(
+        evidence,
+        catalogue,
+        outlook.state.head.refreshed_at or time.time(),
+        value=objective.values(settings.objective, catalogue),  # type: ignore[arg-type]
+        default_prior=default_prior,
+        window=conf().attribution_days * DAY,
+    )
 
 
-def _summary(beta: tuple[float, float]) -> tuple[float, ...]:
-    return tuple(float(each) for each in summarise(np.array(beta[0]), np.array(beta[1])))
+@lru_cache(maxsize=1)
+def _inputs(outlook: Outlook) -> tuple[Evidence, Products]:
+    learning = Learning.read()
+    evidence = Evidence.from_arrays(arrays.unpack(learning.evidence)) if learning.revision else Evidence()
+    return evidence, Products(**{name: values[: outlook.size] for name, values in vars(read_products()).items()})
+
+
+def _beta(alpha: object, beta: object) -> Beta:
+    first, second = np.array([alpha, beta], float).tolist()
+    return first, second
+
+
+def _summary(beta: Beta) -> list[float]:
+    return [float(each) for each in textbook.summarise(np.array(beta[0]), np.array(beta[1]))]

@@ -20,10 +20,9 @@ def fill_pages(draws: Ints, pins: Ints) -> Ints:
     return np.where(pins < 0, np.take_along_axis(rest, np.cumsum(pins < 0, axis=1) - 1, axis=1), pins)
 
 
-def exposure(pages: Ints, size: int, attention: Floats | None = None) -> Floats:
-    """The share of pages that each product is on, or with `attention` how much it is looked at on an average one."""
-    weights = None if attention is None else np.broadcast_to(attention, pages.shape).ravel()
-    return np.bincount(pages.ravel(), weights, size) / len(pages)
+def exposure(pages: Ints, size: int) -> Floats:
+    """The share of pages that each product is on."""
+    return np.bincount(pages.ravel(), minlength=size) / len(pages)
 
 
 def weighted(draws: Floats, weight: Floats) -> Floats:
@@ -33,7 +32,7 @@ def weighted(draws: Floats, weight: Floats) -> Floats:
 
 
 def beta_median(alpha: Floats, beta: Floats) -> Floats:
-    """Within a few percent, and far quicker than the exact one. A gamma's median is near 2^(-1/a) (a + 0.4)."""
+    """Within a tenth, and far quicker than the exact one. A gamma's median is near 2^(-1/a) (a + 0.4)."""
     first, second = (np.exp2(-1 / np.maximum(shape, 0.002)) * (shape + 0.4) for shape in (alpha, beta))
     return first / (first + second)
 
@@ -93,18 +92,21 @@ class Effect(NamedTuple):
     share: float  # the mean, as a share of what the page earned before
 
 
-def effect(before: Floats, after: Floats, alpha: Floats, beta: Floats, value: Floats, rng: Generator) -> Effect:
-    """Of going from one exposure to another, given what is known of each product's rate."""
+def effect(
+    before: Ints, after: Ints, attention: Floats, alpha: Floats, beta: Floats, value: Floats, rng: Generator
+) -> Effect:
+    """Of going from one set of pages to another, given what is known of each product's rate."""
+    items, index = np.unique([before, after], return_inverse=True)
+    looks = np.broadcast_to(attention, before.shape).ravel() / len(before)
+    had, has = (np.bincount(each, looks, len(items)) for each in index.reshape(2, -1))
+    alpha, beta, value, shift = alpha[items], beta[items], value[items], has - had
     earns = alpha / (alpha + beta) * value
-    moved = np.flatnonzero(np.abs(after - before) > 1e-12)
-    shift = (after - before)[moved]
     # The products that move most are drawn. The many that barely move average out, and count at their means.
-    most = np.argsort(-np.abs(shift * earns[moved]))[:50]
-    drawn = moved[most]
-    mean = float(shift @ earns[moved])
-    surprise = (rng.beta(alpha[drawn], beta[drawn], (1_000, len(drawn))) * value[drawn] - earns[drawn]) @ shift[most]
+    most = np.argsort(-np.abs(shift * earns))[:50]
+    mean = float(shift @ earns)
+    surprise = (rng.beta(alpha[most], beta[most], (1_000, len(most))) * value[most] - earns[most]) @ shift[most]
     low, high = mean + np.quantile(surprise, [0.025, 0.975])
-    return Effect(mean, float(low), float(high), mean / max(float(before @ earns), TINY))
+    return Effect(mean, float(low), float(high), mean / max(float(had @ earns), TINY))
 
 
 class Split(NamedTuple):

@@ -50,39 +50,48 @@ document.addEventListener("DOMContentLoaded", () => {
     window.addEventListener("pageshow", () => update());
   });
 
-  // Redraws the chart beside a prior as it is typed.
+  // Shows what a prior or a pin would do, as it is typed.
   each("[data-suppose]", (box) => {
     const form = box.closest("form");
-    const [rate, worth] = ["rate", "worth"].map((name) => form.querySelector(`[data-prior=${name}]`));
-    const subject = [...form.querySelectorAll("[data-subject] :is([name=item], [name=category], [name=brand])")];
+    const names = box.dataset.asks.split(" ");
+    const { prior_rate: rate, prior_worth: worth } = form.elements;
     // On a host's product page, the chart goes under the two numbers.
     const row = worth?.closest(".form-row");
     if (row) {
       box.classList.add("wb");
       row.after(box);
     }
-    let timer, asking;
-    const draw = async () => {
-      asking?.abort();
-      asking = new AbortController();
+    const address = () => {
       const url = new URL(box.dataset.suppose, location);
-      for (const input of subject) if (!input.disabled) url.searchParams.set(input.name, input.value);
-      url.searchParams.set("prior_rate", rate?.value ?? "");
-      url.searchParams.set("prior_worth", worth?.value ?? "");
+      for (const [name, value] of new FormData(form)) if (names.includes(name)) url.searchParams.set(name, value);
+      return url.href;
+    };
+    const show = async (url) => {
+      // A redirect would be the login page.
+      const response = await fetch(url, { redirect: "error" });
+      if (!response.ok) throw new Error(response.statusText);
+      box.innerHTML = (await response.text()).trim();
+      if (!rate) box.querySelector("[data-suggest]")?.remove();
+    };
+    // One request at a time, so that quick typing cannot pile up work on the server.
+    let timer, drawing, drawn;
+    const draw = async () => {
+      if (drawing) return;
+      drawing = true;
       try {
-        // A redirect would be the login page.
-        const response = await fetch(url, { signal: asking.signal, redirect: "error" });
-        if (!response.ok) throw new Error(response.statusText);
-        box.innerHTML = await response.text();
-        if (!rate) box.querySelector("[data-suggest]")?.remove();
-      } catch (error) {
-        if (error.name === "AbortError") return;
-        box.textContent = "The chart could not be drawn. You can still save.";
+        while (drawn !== address()) {
+          drawn = address();
+          await show(`${drawn}${drawn.includes("?") ? "&" : "?"}quick=1`);
+          if (box.querySelector("[data-partial]") && drawn === address()) await show(drawn);
+        }
+      } catch {
+        box.textContent = "This could not be worked out just now. You can still save.";
       }
+      drawing = false;
       box.ariaBusy = "false";
     };
     form.addEventListener("input", ({ target }) => {
-      if (target !== rate && target !== worth && !target.closest("[data-subject]")) return;
+      if (!names.includes(target.name) && target.name !== "level") return;
       box.ariaBusy = "true";
       clearTimeout(timer);
       timer = setTimeout(draw, 250);
