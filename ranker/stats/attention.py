@@ -10,7 +10,7 @@ from ranker.stats.types import FIRST_PAGE, Bools, Floats, Ints
 
 SLOTS = 64  # later slots count as the last of these
 HOME_KNOTS = (1, 4, 16, SLOTS)
-CATEGORY_KNOTS = (1, SLOTS)
+CATEGORY_KNOTS = (1, 6, SLOTS)
 KNOTS = len(HOME_KNOTS) + len(CATEGORY_KNOTS)
 PLACES = 2 * SLOTS  # the homepage's slots, then a category page's
 

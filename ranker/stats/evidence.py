@@ -17,7 +17,7 @@ CLICKS = attention.KNOTS
 SUCCESSES = CLICKS + 1
 
 GROUPS_HALF_LIFE = 30 * DAY  # how long each group stays changes slowly
-SHARE_HALF_LIFE = DAY / 12  # their shares change as soon as a campaign starts
+SHARE_HALF_LIFE = DAY / 8  # their shares change as soon as a campaign starts
 REFIT_AFTER = 0.1  # the share of the visit lengths that must be new before their two groups are fitted again
 
 

@@ -4,8 +4,8 @@ import numpy as np
 
 from ranker.stats.types import DAY, Floats, Ints
 
-PERIODS = 12
-SHORTEST = DAY / 4
+PERIODS = 11
+SHORTEST = DAY / 2
 _WIDTHS = SHORTEST * 2.0 ** np.arange(PERIODS - 3, -1, -1)
 
 

@@ -14,7 +14,7 @@ from ranker.stats.types import Floats, Ints
 
 ROUNDS = 12
 MAX_STEP = 1.0
-LEVEL_DOUBT = 2.0  # the shop's mean rate may be many times the guess
+LEVEL_DOUBT = 1.0  # so the guess at the mean rate weighs about as much as one event
 PRIOR_PRODUCTS = 6.0  # the guess at products' own variance weighs as much as this many well-measured products
 PRIOR_GROUPS = 2.0
 GROUP_SHARE = 0.2  # the guess at how much of the variance each grouping explains

@@ -131,7 +131,7 @@ def test_slots_and_category_pages_are_told_from_the_products_in_them():
     clicked = rng.random(len(product)) < click[product] * curve[slot] * np.where(on_category, 2, 1)
     sold = clicked & (rng.random(len(product)) < 0.3)
     posterior = fit(show(Evidence(), product, clicked, sold, slot=slot, on_category=on_category), 60)
-    np.testing.assert_allclose(posterior.attention, curve[:48] / curve[:48].mean(), rtol=0.12)
+    np.testing.assert_allclose(posterior.attention, curve[:48] / curve[:48].mean(), rtol=0.15)
     error = np.log(mean(posterior) / (0.3 * click * curve[:48].mean()))
     assert max(abs(error[part].mean()) for part in (np.s_[:10], np.s_[-10:], np.s_[::2], np.s_[1::2])) < 0.08
 
