@@ -31,6 +31,7 @@ class Item(models.Model):
 
     class Meta:
         verbose_name = "product"
+        verbose_name_plural = "ranking list"
         default_permissions = ("view",)
 
     def __str__(self) -> str:
