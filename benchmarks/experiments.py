@@ -143,7 +143,9 @@ def run(repeats: int = 1_000) -> None:
         show(f"  revenue per visitor, {visitors:,} visitors a variant", level, "about 95%")
         show("    its difference", difference, "about 95%")
     forecasts = [decided_within_forecast(rng) for _ in range(repeats)]
-    show("Decided within the forecast number of visitors", [one for one in forecasts if one is not None], "about 50%")
+    show(
+        "Decided within the forecast number of visitors", [one for one in forecasts if one is not None], "half or more"
+    )
 
 
 if __name__ == "__main__":

@@ -28,9 +28,7 @@ def visitors(
 
 def run(repeats: int = 200) -> None:
     rng = np.random.default_rng(0)
-    print(
-        "Accidental-visitor models on simulated visitors: CPU time of binning, the test for a second group, and sampling"
-    )
+    print("Mixture models on simulated visitors: CPU time of binning, the test for a second group, and sampling")
     for size, limit in SECONDS.items():
         rows = visitors(size, rng)
         for model in accidental.MODELS:
