@@ -58,10 +58,12 @@ def _read_query(text: str) -> ListingQuery:
     values: dict[str, Any] = {}
     for pair in text.split("&"):
         name, _, value = pair.partition("=")
+        if "%" in pair or "+" in pair:
+            name, value = unquote_plus(name), unquote_plus(value)
         if name in LISTS:
-            values.setdefault(name, []).append(unquote_plus(value))
+            values.setdefault(name, []).append(value)
         else:
-            values[name] = unquote_plus(value)
+            values[name] = value
     return ListingQuery.model_validate(values)
 
 

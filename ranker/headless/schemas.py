@@ -55,8 +55,8 @@ class ListingQuery(BaseModel):
     cursor: str = Field("", max_length=4_000, description="A `next_cursor` or `cursor`. Repeat the other parameters.")
     category: str = Field("", max_length=1_000)
     size: int | None = Field(None, ge=1, le=MAX_PAGE_SIZE, description="By default, the shop's page size.")
-    product: list[Name] = Field(default_factory=list, max_length=MAX_WITHIN, description="Rank only these ids.")
-    sku: list[Name] = Field(default_factory=list, max_length=MAX_WITHIN, description="Rank only these SKUs.")
+    product: tuple[Name, ...] = Field((), max_length=MAX_WITHIN, description="Rank only these ids.")
+    sku: tuple[Name, ...] = Field((), max_length=MAX_WITHIN, description="Rank only these SKUs.")
 
 
 class Tile(BaseModel):
@@ -117,6 +117,8 @@ class Outcomes(BaseModel):
 
 class OrderLine(Strict):
     """Names its product by `sku` or by `product`."""
+
+    model_config = ConfigDict(json_schema_extra={"anyOf": [{"required": ["sku"]}, {"required": ["product"]}]})
 
     line_id: Reference = Field(description="Unique within the order.")
     sku: Name | None = None

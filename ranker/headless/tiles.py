@@ -73,7 +73,7 @@ def tiles_of(page: Page) -> list[bytes]:
     if state := live.state:
         known = current(state.shelf).json
         try:
-            return [known[key] for key in page.keys]
+            return list(map(known.__getitem__, page.keys))
         except KeyError:
             pass  # the ranker's tables cannot be read, or this product arrived a moment ago
     described = {product.pk: _described(product) for product in page.products}

@@ -3,7 +3,6 @@
 from django.contrib.auth.decorators import login_not_required
 from django.db.transaction import non_atomic_requests
 from django.urls import URLPattern, path
-from django.views.decorators.csrf import csrf_exempt
 
 from ranker.headless import endpoints, listings
 from ranker.headless.cors import cross_origin
@@ -11,7 +10,8 @@ from ranker.headless.cors import cross_origin
 
 def _route(route: str, name: str, view: listings.View) -> URLPattern:
     """No view changes anything on the strength of a cookie alone, and each commits its own work."""
-    return path(route, non_atomic_requests(csrf_exempt(view)), name=name)
+    view.csrf_exempt = True  # type: ignore[attr-defined]
+    return path(route, non_atomic_requests(view), name=name)
 
 
 def _keyed(route: str, name: str) -> URLPattern:

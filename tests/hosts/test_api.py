@@ -139,6 +139,20 @@ def test_the_shortcut_answers_as_ninja_would(pairs):
     )
 
 
+@pytest.mark.parametrize("direct", [False, True])
+def test_the_optional_middleware_skips_the_resolver_and_changes_no_answer(settings, direct):
+    middleware = "ranker.headless.middleware.RankMiddleware"
+    settings.MIDDLEWARE = [each for each in settings.MIDDLEWARE if each != middleware] + [middleware] * direct
+    settings.ENDCAP_CORS_ORIGINS = [FRONT]
+    make_products(2)
+    front = FrontEnd(origin=FRONT)
+    response = front.get(visitor="cookie")
+    assert (response.wsgi_request.resolver_match is None) == direct
+    assert len(response.json()["products"]) == 2 and "endcap" in response.cookies
+    assert "private" in response["Cache-Control"] and response["Access-Control-Allow-Origin"] == FRONT
+    assert (front.get(size=0).status_code, front.client.post("/api/rank").status_code) == (422, 405)
+
+
 def test_events_count_once_and_a_bad_one_spoils_no_other():
     make_products(5)
     front = FrontEnd()

@@ -10,6 +10,8 @@ from django.contrib.auth.models import Permission, User
 from django.core.management import CommandError, call_command
 from django.test import Client
 from django.utils import timezone
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
 from ranker import api
 from ranker.models import ApiKey, Item, PageView, Refund, Sale
@@ -141,6 +143,25 @@ def test_a_bad_product_is_named_and_none_is_saved(server, product, cause):
     response = server("products", products=[{"sku": "GOOD", "name": "Good", "price": 1}, product])
     assert response.status_code == 422 and cause in response.json()["error"]
     assert Product.objects.count() == 1
+
+
+TEXT = st.text(st.characters(), min_size=1, max_size=8) | st.integers() | st.sampled_from(["A", "x" * 90, "\ud800"])
+MONEY = st.floats(0, 2e9) | st.decimals(0, 999_999_999).map(str) | st.sampled_from(["1e-999999", "-0", "1E+8"])
+
+
+@settings(max_examples=120, suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow])
+@given(sku=TEXT, name=TEXT, reference=TEXT, price=MONEY, amount=MONEY)
+def test_whatever_a_well_shaped_call_holds_it_is_stored_or_refused(server, sku, name, reference, price, amount):
+    """Schemathesis seldom gets this far, as it cannot know that an order must name a product that exists."""
+    saved = server("products", products=[{"sku": sku, "name": name, "price": price, "cost": amount}])
+    assert saved.status_code in (200, 422)
+    if saved.status_code == 200:
+        line = {"line_id": reference, "product": saved.json()["ids"][0], "revenue": amount}
+        before = Sale.objects.count()
+        ordered = server("orders", order_id=f"{before}", lines=[line])
+        assert (ordered.status_code, Sale.objects.count() - before) in ((200, 1), (422, 0))
+        refund = {"order_id": reference, "refund_id": name, "lines": [{"line_id": reference, "amount": price}]}
+        assert server("refunds", **refund).status_code in (200, 422)
 
 
 def test_a_host_that_keeps_its_own_products_says_so(server, monkeypatch):

@@ -73,7 +73,7 @@ def titles(tab):
 def check_out(tab, address):
     tab.goto(f"{address}/checkout/")
     tab.fill("#id_username", "guest@example.com")
-    tab.click("#content_inner button[type=submit]")
+    tab.click("form.card [type=submit]")
     for field, text in {"first_name": "A", "last_name": "Guest", "line1": "1 Road", "line4": "Town"}.items():
         tab.fill(f"#id_{field}", text)
     tab.fill("#id_postcode", "N1 1AA")
@@ -109,7 +109,7 @@ def test_oscar_is_ranked_credits_the_parent_takes_back_a_cancellation_and_edits_
         tab.screenshot(path=reader.folder / "homepage.png")
         tab.click("h3 >> text=Shirt")
         tab.click("text=Shirt, large")
-        tab.click(".btn-add-to-basket")
+        tab.click("#add_to_basket_form [type=submit]")
         tab.wait_for_selector(".alert-success")
         check_out(tab, address)
 
@@ -144,7 +144,7 @@ def test_oscar_is_ranked_credits_the_parent_takes_back_a_cancellation_and_edits_
             assert tab.goto(address + link).status == 200, link
 
         rows = ranking(reader.shell(LEARN))
-        assert [rows["Shirt"][name] for name in ("views", "sales", "units")] == ["1", "0", "0"]
+        assert [rows["Shirt"][name] for name in ("views", "sales", "units")] == [shirt["views"], "0", "0"]
         tab.goto(address)
         assert titles(tab)[0] == "Book 3" and "Shirt" in titles(tab)
     reader.shell("python manage.py makemigrations ranker --check")

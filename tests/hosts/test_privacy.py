@@ -23,7 +23,7 @@ from tests.helpers import BROWSER, Shopper, catch_up, figures_of, make_products,
 from tests.shop.servers import CHECKOUT
 
 PAGE = (CHECKOUT / "docs/privacy.md").read_text()
-MODELS = {model.__name__: model for model in apps.get_app_config("ranker").get_models()}
+MODELS = {model.__name__: model for model in apps.get_app_config("ranker").get_models() if not model._meta.proxy}
 PERSONAL = {name for name, model in MODELS.items() if hasattr(model, "visitor")}
 ADDRESS = "203.0.113.77"
 
