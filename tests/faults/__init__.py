@@ -1,0 +1,1 @@
+"""Real processes under load, with things going wrong: `python -m tests.faults`."""
