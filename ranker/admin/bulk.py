@@ -48,11 +48,16 @@ ACTIONS = {"set_prior": set_prior, "remove_prior": remove_prior, "add_rule": add
 
 
 def run(site: AdminSite, request: HttpRequest, items: list[int]) -> HttpResponse:
-    action = ACTIONS.get(request.POST.get("action", ""))
+    action = ACTIONS.get(_asked(request))
     if action and items:
         return action(site, request, items)
     messages.warning(request, "Nothing was done. Tick some products, then choose what to do with them.")
     return HttpResponseRedirect(request.get_full_path())
+
+
+def _asked(request: HttpRequest) -> str:
+    """A host's list may have an action bar at each end, and both are sent."""
+    return next((name for name in request.POST.getlist("action") if name in ACTIONS), "")
 
 
 def _write_priors(site: AdminSite, request: HttpRequest, items: list[int], belief: Any) -> HttpResponse:
@@ -65,13 +70,15 @@ def _details(request: HttpRequest) -> Any:
 
 
 def _ask(site: AdminSite, request: HttpRequest, items: list[int], template: str, title: str, **context: Any) -> Any:
-    names = ("action", "select_across", "_selected_action")
+    selection = [
+        (name, value) for name in ("select_across", "_selected_action") for value in request.POST.getlist(name)
+    ]
     return render(
         site,
         request,
         template,
         f"{title} for {words.counted(len(items), 'product')}",
-        carried=[(name, value) for name in names for value in request.POST.getlist(name)],
+        carried=[("action", _asked(request)), *selection],
         selection=Item.objects.filter(id__in=items[:NAMED]).values_list("name", flat=True),
         unnamed=max(0, len(items) - NAMED),
         cancel=request.get_full_path(),

@@ -10,7 +10,7 @@ from ranker.admin.base import EDIT, ReadOnlyAdmin, one, page_of, require
 from ranker.admin.forms import SearchForm
 from ranker.merchandising import priors, rules, settings, words
 from ranker.merchandising.history import CannotUndo, Store
-from ranker.models import Change, Edit
+from ranker.models import Change, Edit, Rule
 
 STORES: dict[str, Store] = {store.kind: store for store in (priors.store, rules.store, settings.store)}
 
@@ -69,7 +69,13 @@ class ChangeAdmin(ReadOnlyAdmin):
 
 
 def _row(store: Store, edit: Edit) -> dict[str, Any]:
-    values = edit.after or edit.before or {}
-    group = next((f"{name.title()} {values[name]}" for name in ("brand", "category") if values.get(name)), "Settings")
-    before, after = (each and store.describe(each) for each in (edit.before, edit.after))
+    before, after = (values and store.describe(values) for values in (edit.before, edit.after))
+    subjects = [
+        Rule(**{name: values[name] for name in priors.Subject._fields})
+        for values in (edit.before, edit.after)
+        if values and "brand" in values
+    ]
+    if subjects and subjects[0].target != subjects[-1].target:
+        before = f"{before}, for {subjects[0].subject}"
+    group = subjects[-1].subject if subjects and not edit.item else "settings"
     return {"item": edit.item, "group": group, "before": before, "after": after}

@@ -13,7 +13,7 @@ from django.core.exceptions import ValidationError
 from django.utils import timezone
 
 from ranker.catalogue.labels import label_code
-from ranker.merchandising import priors, products, words
+from ranker.merchandising import outlook, priors, words
 from ranker.models import Item, Rule
 
 SUBJECT = ("item", "category", "brand")
@@ -31,10 +31,13 @@ class RateField(PlainNumber):
     """Typed in sales per 1,000 views, and held in sales per view."""
 
     def __init__(self, **options: Any) -> None:
-        defaults = {"label": "Sales per 1,000 views", "help_text": "What you expect it to sell on the first page."}
+        defaults: dict[str, Any] = {
+            "label": "Sales per 1,000 views",
+            "help_text": "What you expect it to sell on the first page.",
+        }
         super().__init__(validators=[priors.check_rate], **defaults | options)
 
-    def to_python(self, value: Any) -> float | None:
+    def to_python(self, value: Any) -> Any:
         typed = super().to_python(value)
         return None if typed is None else float(Decimal(repr(typed)) / 1000)
 
@@ -44,7 +47,7 @@ class RateField(PlainNumber):
 
 class WorthField(PlainNumber):
     def __init__(self, **options: Any) -> None:
-        defaults = {
+        defaults: dict[str, Any] = {
             "label": "Worth this many views",
             "help_text": "How sure you are: 200 is a hunch, 2,000 is confident, 20,000 takes a lot to overrule.",
         }
@@ -103,7 +106,7 @@ class LabelField(forms.CharField):
 
     @cached_property
     def names(self) -> list[str]:
-        return products.labels(self.column)
+        return outlook.current().labels(self.column)
 
     def clean(self, value: Any) -> str:
         typed = super().clean(value)

@@ -133,10 +133,10 @@ class RankingSearchForm(SearchForm):
         widget=forms.HiddenInput,
     )
 
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
+    def __init__(self, query: Any, view: outlook.Outlook) -> None:
+        super().__init__(query)
         for column, everything in (("category", "All categories"), ("brand", "All brands")):
-            self.fields[column].widget.choices = [("", everything), *((name, name) for name in products.labels(column))]
+            self.fields[column].widget.choices = [("", everything), *((name, name) for name in view.labels(column))]
 
 
 class PreviewForm(forms.Form):

@@ -30,7 +30,7 @@ class PriorFields(forms.ModelForm):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         if self.instance.pk is not None and (prior := Prior.objects.filter(item__product=self.instance.pk).first()):
-            self.initial |= {"prior_rate": prior.rate, "prior_worth": prior.worth}
+            self.initial.update(prior_rate=prior.rate, prior_worth=prior.worth)
 
     def clean(self) -> dict[str, Any] | None:
         for name, other in (PRIOR_FIELDS, PRIOR_FIELDS[::-1]):

@@ -103,7 +103,7 @@ class PreviewAdmin(ReadOnlyAdmin):
             more=page.next is not None and number < form.fields["page"].max_value,  # type: ignore[attr-defined]
             first_place=(number - 1) * conf().page_size,
             cards=products.load(view, page.items),
-            pinned=set(page.next.pinned if page.next else view.first_pins.values()) if not category else (),
+            pinned=set() if category else set(view.pins_for(seed).values()),
             rules=described(holding[:MOST_RULES], view, at),
             more_rules=max(0, holding.count() - MOST_RULES),
             upcoming=list({rule.starts: rule for rule in later[:100]}.values())[:4],

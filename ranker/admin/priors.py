@@ -37,8 +37,8 @@ class PriorAdmin(WorkbenchAdmin):
         if request.method == "POST":
             return self._remove(request, Prior.objects.filter(id__in=selected(request)), request.get_full_path())
         form, show, view = SearchForm(request.GET), request.GET.get("show", ""), outlook.current()
-        typed = priors.resolve(view.state.shelf)
-        doubted = typed.prior[products.contradicted(view, typed)]
+        typed = view.typed()
+        doubted = typed.prior[products.contradicted(view)]
         found = Prior.objects.exclude(item__removed=True).filter(VIEWS.get(show, VIEWS[""])[1])
         if show == "contradicted":
             found = found.filter(id__in=np.unique(doubted)[-MOST_CONTRADICTED:].tolist())

@@ -43,7 +43,8 @@ class ItemAdmin(ReadOnlyAdmin):
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
         self.require_view(request)
-        form, view = RankingSearchForm(request.GET), outlook.current()
+        view = outlook.current()
+        form = RankingSearchForm(request.GET, view)
         search = products.Search(**form.values())
         if request.method == "POST":
             if request.POST.get("select_across") == "1":

@@ -10,7 +10,7 @@ from ranker.conf import conf
 
 NAME = "Merchandisers"
 EVERYTHING = ("view", "add", "change", "delete")
-RANKER = {
+RANKER: dict[str, tuple[str, ...]] = {
     "item": ("view",),
     "change": ("view",),
     "prior": EVERYTHING,
@@ -19,7 +19,7 @@ RANKER = {
     "rankingsettings": ("view", "change"),
     "history": ("change",),
 }
-PRODUCT = ("view", "add", "change")
+PRODUCT: tuple[str, ...] = ("view", "add", "change")
 
 
 def create_group(using: str, apps: Any = installed, **_: Any) -> None:

@@ -60,7 +60,7 @@ class Store(ABC):
             size=len(pairs),
             undoes=undoes,
         )
-        columns = {
+        columns: dict[str, list[Any]] = {
             "change_id": [change.id] * len(pairs),
             "key": list(edits),
             "item_id": [(after or before or {}).get("item_id") for before, after in pairs],

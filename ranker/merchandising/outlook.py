@@ -9,11 +9,14 @@ from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
+from django.db.models import QuerySet
 
 from ranker.catalogue.labels import PRODUCT
 from ranker.conf import conf
+from ranker.db import chunks
 from ranker.figures import Figures
-from ranker.models import Change
+from ranker.merchandising import priors
+from ranker.models import Change, Item
 from ranker.serving.draw import choose_pins, take
 from ranker.serving.live import State, live
 from ranker.serving.rules import PlannedRule, Rules
@@ -21,7 +24,7 @@ from ranker.stats import standing
 from ranker.stats.types import Bools, Floats, Ints, Posterior
 
 DRAWS = 2_000  # first pages, which gives a chance to within about a point
-GROUP_DRAWS = 2_000  # shared between the pins that hold a draw of their own
+GROUP_DRAWS, LEAST_GROUP_DRAWS = 600, 40  # shared between the pins that hold a draw of their own
 EFFECT_DRAWS, GROUP_EFFECT_DRAWS = 400, 100
 FIELD_SCORES = 800_000
 OWN_SCORES = 1_000
@@ -69,6 +72,27 @@ class Outlook:
         return self._sized(self.state.edition.factors, 1.0)
 
     @cached_property
+    def removed(self) -> Bools:
+        return self.mask(Item.objects.filter(removed=True))
+
+    def mask(self, items: QuerySet[Item]) -> Bools:
+        mask = np.zeros(self.size, bool)
+        mask[list(items.filter(id__lt=self.size).values_list("id", flat=True))] = True
+        return mask
+
+    def labels(self, column: str) -> list[str]:
+        """The names of the categories or the brands, one spelling of each."""
+        kept = np.flatnonzero(~self.removed)
+        # Reading one product of each is many times quicker than DISTINCT.
+        examples = kept[np.unique(getattr(self.state.shelf, column)[kept], return_index=True)[1]].tolist()
+        found = (Item.objects.filter(id__in=chunk).values_list(column, flat=True) for chunk in chunks(examples, 10_000))
+        return sorted((name for names in found for name in names if name), key=str.casefold)
+
+    def typed(self) -> priors.Typed:
+        """The priors as saved, which may be newer than the figures."""
+        return _typed(self, _last_change())
+
+    @cached_property
     def hidden(self) -> Bools:
         return self.state.rules.hidden(self.state.shelf.category, self.state.shelf.brand)
 
@@ -76,7 +100,7 @@ class Outlook:
     def pins(self) -> Ints:
         """A row for each draw: the item pinned in each slot, or -1."""
         groups = sum(target.level != PRODUCT for _, target in self.state.rules.pins)
-        pins = np.full((max(1, GROUP_DRAWS // groups) if groups and self.ranked else 1, self.width), -1)
+        pins = np.full((max(LEAST_GROUP_DRAWS, GROUP_DRAWS // groups) if groups and self.ranked else 1, self.width), -1)
         for seed, row in enumerate(pins):
             chosen = self.pins_for(seed)
             for behind, slot in enumerate(sorted(chosen, reverse=True), 1):
@@ -202,9 +226,18 @@ def current() -> Outlook:
     state = live.current(time.time(), check=True)
     # A product that no refresh has seen takes its figures straight from its prior.
     unseen = len(state.snapshot.alpha) < len(state.shown)
-    return _outlook(state, Change.objects.values_list("id", flat=True).order_by("-id").first() if unseen else None)
+    return _outlook(state, _last_change() if unseen else None)
+
+
+def _last_change() -> int | None:
+    return Change.objects.order_by("-id").values_list("id", flat=True).first()
 
 
 @lru_cache(maxsize=1)
 def _outlook(state: State, last_change: int | None) -> Outlook:
     return Outlook(state)
+
+
+@lru_cache(maxsize=1)
+def _typed(outlook: Outlook, last_change: int | None) -> priors.Typed:
+    return priors.resolve(outlook.state.shelf)

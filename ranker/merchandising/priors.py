@@ -1,11 +1,12 @@
 """Sets and finds merchandisers' priors."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
 from django.core.exceptions import ValidationError
-from django.db.models import Q, Value
+from django.db.models import Q
 
 from ranker.catalogue.labels import BRAND, CATEGORY, PRODUCT, Target
 from ranker.db import chunks, insert
@@ -87,9 +88,9 @@ def resolve(shelf: Shelf) -> Typed:
     table = np.tile([-1, -1, np.nan, np.nan], (size, 1))
     for prior in sorted(Prior.objects.filter(item=None).order_by("id"), key=lambda prior: prior.target.level):
         table[prior.target.select(shelf.category, shelf.brand)] = prior.id, prior.target.level, prior.rate, prior.worth
-    rows = Prior.objects.filter(item__lt=size).values_list("item_id", "id", Value(PRODUCT), "rate", "worth")
-    own = np.array(list(rows), float).reshape(-1, 5)
-    table[own[:, 0].astype(int)] = own[:, 1:]
+    rows = Prior.objects.filter(item__lt=size).values_list("item_id", "id", "rate", "worth")
+    own = np.fromiter(chain.from_iterable(rows.iterator(CHUNK)), float).reshape(-1, 4)
+    table[own[:, 0].astype(int)] = np.insert(own[:, 1:], 1, PRODUCT, axis=1)
     return Typed(table[:, 0].astype(np.int64), table[:, 1].astype(np.int64), table[:, 2], table[:, 3])
 
 

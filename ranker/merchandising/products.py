@@ -126,22 +126,12 @@ FIGURES: dict[str, tuple[str, Callable[[Outlook], Floats]]] = {
 TYPED_AS = {"chance": 100, "weight": 100, "estimate": 1000}
 
 
-def where(outlook: Outlook, items: QuerySet[Item]) -> Bools:
-    return _mask(outlook, list(items.filter(id__lt=outlook.size).values_list("id", flat=True)))
-
-
-def _mask(outlook: Outlook, ids: Any) -> Bools:
-    mask = np.zeros(outlook.size, bool)
-    mask[ids] = True
-    return mask
-
-
 def without_cost() -> QuerySet[Item]:
     return Item.objects.filter(on_sale=True, cost=None)
 
 
-def contradicted(outlook: Outlook, typed: priors.Typed | None = None) -> Bools:
-    typed = typed or priors.resolve(outlook.state.shelf)
+def contradicted(outlook: Outlook) -> Bools:
+    typed = outlook.typed()
     views, sales = outlook.figures.own_views, outlook.figures.own_sales
     return (contradiction(typed.rate, typed.worth, views, sales) != 0) & outlook.state.shelf.on_sale
 
@@ -153,10 +143,10 @@ VIEWS: dict[str, tuple[str, Callable[[Outlook], Bools]]] = {
     "hidden": ("Hidden", lambda outlook: outlook.hidden),
     "off": ("Not on sale", lambda outlook: ~outlook.state.shelf.on_sale),
     "unseen": ("Never seen yet", lambda outlook: outlook.figures.views == 0),
-    "prior": ("With a merchandiser's prior", lambda outlook: priors.resolve(outlook.state.shelf).prior >= 0),
+    "prior": ("With a merchandiser's prior", lambda outlook: outlook.typed().prior >= 0),
     "contradicted": ("Prior contradicted by sales", contradicted),
-    "no_cost": ("On sale without a cost", lambda outlook: where(outlook, without_cost())),
-    "impossible": ("Impossible counts", lambda outlook: _mask(outlook, outlook.figures.impossible)),
+    "no_cost": ("On sale without a cost", lambda outlook: outlook.mask(without_cost())),
+    "impossible": ("Impossible counts", lambda outlook: np.isin(np.arange(outlook.size), outlook.figures.impossible)),
 }
 
 
@@ -194,9 +184,9 @@ class Search:
 
     def _kept(self, outlook: Outlook) -> Bools:
         shelf = outlook.state.shelf
-        kept = ~where(outlook, Item.objects.filter(removed=True))
+        kept = ~outlook.removed
         if self.q:
-            kept &= where(outlook, Item.objects.filter(matching(self.q)))
+            kept &= outlook.mask(Item.objects.filter(matching(self.q)))
         for label, codes in ((self.category, shelf.category), (self.brand, shelf.brand)):
             if label:
                 kept &= codes == label_code(label)
@@ -206,9 +196,3 @@ class Search:
             values = FIGURES[self.figure][1](outlook) * TYPED_AS.get(self.figure, 1)
             kept &= (self.least is None or values >= self.least) & (self.most is None or values <= self.most)
         return kept
-
-
-def labels(column: str) -> list[str]:
-    """The names of the categories or the brands, one spelling of each."""
-    names = Item.objects.filter(removed=False).exclude(**{column: ""}).values_list(column, flat=True).distinct()
-    return sorted({label_code(name): name for name in sorted(names, reverse=True)}.values(), key=str.casefold)

@@ -11,7 +11,7 @@ from ranker.catalogue.labels import Target
 from ranker.charts import Html
 from ranker.conf import conf
 from ranker.learning.inputs import read_products
-from ranker.merchandising import pictures, priors, products
+from ranker.merchandising import pictures, products
 from ranker.merchandising.outlook import Outlook
 from ranker.models import Learning, RankingSettings
 from ranker.stats import model, objective, textbook
@@ -43,7 +43,7 @@ def governed(outlook: Outlook, target: Target) -> tuple[Ints, int]:
     shelf = outlook.state.shelf
     items = np.arange(outlook.size)[target.select(shelf.category, shelf.brand)]
     items = items[shelf.on_sale[items]]
-    free = priors.resolve(shelf).level[items] <= target.level
+    free = outlook.typed().level[items] <= target.level
     return items[free], int((~free).sum())
 
 
@@ -79,10 +79,11 @@ def suppose(outlook: Outlook, items: Ints, belief: Belief | None, refit: bool = 
 
 def _refit(outlook: Outlook, items: Ints, belief: Belief) -> Posterior:
     """What a refresh would find. No shortcut comes near it, since the model decides how much to try a product."""
-    settings, typed = RankingSettings.read(), priors.resolve(outlook.state.shelf)
-    typed.rate[items], typed.worth[items] = belief
+    settings, typed = RankingSettings.read(), outlook.typed()
+    rate, worth = typed.rate.copy(), typed.worth.copy()
+    rate[items], worth[items] = belief
     evidence, catalogue = _inputs(outlook)
-    catalogue = replace(catalogue, prior_rate=typed.rate, prior_worth=typed.worth)
+    catalogue = replace(catalogue, prior_rate=rate, prior_worth=worth)
     default_prior = settings.default_rate, settings.default_worth
     if settings.model == RankingSettings.Model.TEXTBOOK:
         return textbook.fit(outlook.figures.own_views, outlook.figures.own_sales, catalogue, default_prior)

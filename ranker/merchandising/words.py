@@ -8,24 +8,24 @@ from django.utils import dateformat, timezone
 UNITS = ((86_400, "day"), (3_600, "hour"), (60, "minute"), (1, "second"))
 
 
-def amount(value: float) -> str:
-    """Two digits that matter, and every whole one."""
-    if abs(value) >= 10:
+def amount(value: float, digits: int = 2) -> str:
+    """That many digits that matter, and every whole one."""
+    if abs(value) >= 10 ** (digits - 1):
         return f"{value:,.0f}"
-    return np.format_float_positional(round(value, 6), 2, fractional=False, trim="-")
+    return np.format_float_positional(round(value, 6), digits, fractional=False, trim="-")
 
 
 def per_thousand(rate: float) -> str:
     return amount(1000 * rate)
 
 
-def counted(count: float, noun: str) -> str:
-    text = amount(count)
+def counted(count: float, noun: str, digits: int = 2) -> str:
+    text = amount(count, digits)
     return f"{text} {noun}{'' if text == '1' else 's'}"
 
 
 def belief(rate: float, worth: float) -> str:
-    return f"about {counted(1000 * rate, 'sale')} per 1,000 views, worth {counted(worth, 'view')}"
+    return f"about {counted(1000 * rate, 'sale', 3)} per 1,000 views, worth {counted(worth, 'view')}"
 
 
 def chance(share: float) -> str:

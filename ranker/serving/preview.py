@@ -14,17 +14,11 @@ def state_at(at: float) -> State:
     return State(now.head, now.shelf, now.snapshot, Plan(now.plan.id, describe(since=at)), at)
 
 
-def first_page(state: State, at: float, category: str | None = None) -> list[int]:
-    """The item ids of one draw."""
-    return page_of(state, at, category).items
-
-
-def page_of(state: State, at: float, category: str | None = None, seed: int | None = None, number: int = 1) -> Filled:
-    """One page of the seed's draw, or its last if it has fewer."""
+def page_of(state: State, at: float, category: str | None, seed: int, number: int) -> Filled:
+    """One page of the seed's draw, which is empty beyond the last."""
     cursor = start(state, ORDERS.index(state.plan.order), at)
     listing = Listing(conf().page_size, category)
-    page = fill(state, state.plan, state.edition, listing, cursor if seed is None else cursor._replace(seed=seed))
+    page = fill(state, state.plan, state.edition, listing, cursor._replace(seed=seed))
     for _ in range(number - 1):
-        if page.next:
-            page = fill(state, state.plan, state.edition, listing, page.next)
+        page = fill(state, state.plan, state.edition, listing, page.next) if page.next else Filled([], None)
     return page

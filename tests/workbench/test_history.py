@@ -32,9 +32,10 @@ def test_history_names_who_did_what_even_after_their_account_goes(desk, admin_cl
 def test_adding_changing_and_removing_a_rule_are_each_undone(desk):
     add_rule(desk, "pin", "P0003", slot=1, ends_0="2100-01-01")
     added = Rule.objects.values().get()
-    desk.post(f"{ADMIN}rule/{added['id']}/change/", {"kind": "hide", "item": 3})
+    desk.post(f"{ADMIN}rule/{added['id']}/change/", {"kind": "hide", "category": "Coats"})
     desk.post(f"{ADMIN}rule/{added['id']}/delete/")
     adding, changing, removing = Change.objects.order_by("id")
+    assert "2100, for Product 3 (P0003) Hide" in text(desk.get(f"{ADMIN}change/{changing.id}/change/"))
     undo(desk, removing)
     assert "P0003" not in homepage()
     undo(desk, changing)

@@ -169,7 +169,7 @@ def test_a_preview_of_the_future_does_not_reach_shoppers(desk):
 def test_a_previews_pages_show_each_product_once(desk):
     make_products(110)
     decide()
-    seen = [sku for page in (1, 2, 3) for sku in skus(desk.get(f"{ADMIN}preview/?seed=5&page={page}"))]
+    seen = [sku for page in (1, 2, 3, 4) for sku in skus(desk.get(f"{ADMIN}preview/?seed=5&page={page}"))]
     assert seen[0] == "P0000" and len(seen) == len(set(seen)) == 110
 
 
