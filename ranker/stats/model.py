@@ -6,7 +6,7 @@ import numpy as np
 
 from ranker.stats import drift, exploration, textbook
 from ranker.stats.evidence import Evidence
-from ranker.stats.stages import fit_stages
+from ranker.stats.stages import Stages, fit_stages
 from ranker.stats.tally import Tally
 from ranker.stats.types import ATTRIBUTION_DAYS, DAY, DEFAULT_RATE, DEFAULT_WORTH, Floats, Posterior, Products
 
@@ -33,24 +33,28 @@ def fit(
     stranger = Products.plain(1, available=np.zeros(1, bool))
     products = Products(*(np.append(getattr(products, f.name), getattr(stranger, f.name)) for f in fields(Products)))
     stages = fit_stages(tally, products, default_prior)
-    learned, honest = _from_log(*stages.prior()), _from_log(*stages.posterior())
+    log_mean, variance = stages.posterior()
+    click_share = 1 - stages.buy.variance / variance
+    rate, learned = _mean(_from_log(log_mean, variance)), _from_log(*stages.prior())
     sales, views = drift.fade(tally.sales, tally.views * tally.arrived, tally.age, 2 * tally.speed)  # both stages drift
     views = np.maximum(views, sales)
-    prior = learned.copy()
-    if len(typed := np.flatnonzero(np.isfinite(products.prior_rate))):
-        prior[:, typed] = given.alpha[typed], given.beta[typed]
-        # Adding counts keeps the meaning of "worth N views". Clicks count for what they added to the learned prior,
-        # which is seldom more than a sale or two.
-        from_clicks = np.maximum(_from_log(*stages.after_clicks()) - learned, 0)
-        honest[:, typed] = (prior + from_clicks + [sales, views - sales])[:, typed]
 
-    rate = _mean(honest)
+    # People are shown the prior plus counts: each sale adds 1 to alpha, and "worth N views" weighs as much as N views.
+    typed = np.flatnonzero(np.isfinite(products.prior_rate))
+    prior = learned.copy()
+    prior[:, typed] = given.alpha[typed], given.beta[typed]
+    counted = prior + _from_clicks(stages, learned) + [sales, views - sales]
+    rate[typed] = _mean(counted)[typed]
+    variance[typed] = (1 - rate[typed]) / counted[0, typed]
+    honest = _beta(rate, (1 - rate) / counted[0])
+    honest[:, typed] = counted[:, typed]
+
     draw = _beta(
         *exploration.draws(
             rate=rate,
-            variance=honest[1] / honest.sum(axis=0) / honest[0],
+            variance=variance,
             click=stages.click,
-            click_share=1 - stages.buy.variance / stages.posterior()[1],
+            click_share=click_share,
             value=np.append(value, np.median(value)),
             available=products.available,
             daily=tally.daily_views,
@@ -69,6 +73,15 @@ def fit(
         newcomer=(float(draw[0, size]), float(draw[1, size])),
         attention=tally.attention,
     )
+
+
+def _from_clicks(stages: Stages, learned: Floats) -> Floats:
+    """What clicks added to the learned prior, as successes and misses: seldom more than a sale or two.
+
+    The clicks that ended in a sale are left out, since those count as sales.
+    """
+    not_bought = -np.expm1(np.minimum(stages.buy.mean + stages.buy.variance / 2, 0))
+    return not_bought * np.maximum(_from_log(*stages.after_clicks()) - learned, 0)
 
 
 def _from_log(mean: Floats, variance: Floats) -> Floats:

@@ -79,6 +79,30 @@ def test_a_prior_worth_n_views_weighs_as_much_as_n_views(rate, worth, sold):
     assert (estimate - rate) / (sold / worth - rate) == pytest.approx(0.5, abs=0.12)
 
 
+@pytest.mark.parametrize("size", [1, 300])
+def test_a_prior_weighs_the_same_in_a_shop_whose_sales_come_without_clicks(size):
+    views, _, sales = shop(size)
+    views[0], sales[0] = 5_000, 40
+    estimate = mean(fit(counted(views, 0, sales), size, **typed(size, 0.002, 5_000)))[0]
+    assert estimate == pytest.approx(0.005, rel=0.08)
+
+
+@pytest.mark.parametrize("clicked", [True, False])
+@pytest.mark.parametrize("views", [0, 300])
+def test_one_sale_adds_about_one_to_alpha_and_raises_the_estimate(clicked, views):
+    rng = np.random.default_rng(7)
+    known = {"category": rng.integers(12, size=1_281), "brand": rng.integers(40, size=1_281)}
+    known["price"] = rng.lognormal(3, 1, 1_281)
+    evidence = counted(*shop(1_281, views))
+    before, seen = fit(evidence, 1_281, **known), np.arange(6, 26)
+    show(evidence, seen, (seen == 24) & clicked, seen == 24, slot=seen, at=LATER - 100)
+    after = fit(evidence, 1_281, **known)
+    assert after.alpha[24] - before.alpha[24] == pytest.approx(1, abs=0.2)
+    assert mean(after)[24] > 1.1 * mean(before)[24]
+    assert mean(after)[24] / mean(before)[24] > 1.1 * mean(after)[100] / mean(before)[100]
+    assert after.alpha[100] == pytest.approx(before.alpha[100], abs=0.2)
+
+
 def test_enough_evidence_overrules_a_wrong_prior():
     views, clicks, sales = shop()
     views[0], clicks[0], sales[0] = 200_000, 4_000, 100
