@@ -24,7 +24,7 @@ class Outcome:
 
 
 def drift(day: int) -> float:
-    """The overall rate doubles through the month, and weekends add a third."""
+    """The overall rate more than doubles through the month, and weekends add 30%."""
     return (0.6 + 0.8 * day / DAYS) * (1.3 if day % 7 > 4 else 1.0)
 
 

@@ -102,8 +102,8 @@ class _Chains:
         """Move along the directions in which the draws spread, trusting the old shape a little."""
         flat = draws.reshape(-1, draws.shape[-1])
         trust = len(flat) / (len(flat) + 5 * flat.shape[1])
-        covariance: Floats = trust * np.cov(flat.T) + (1 - trust) * self.shape @ self.shape.T
-        self.shape = np.linalg.cholesky(covariance)
+        covariance = trust * np.cov(flat.T) + (1 - trust) * self.shape @ self.shape.T
+        self.shape = np.linalg.cholesky(covariance).astype(np.float64)
 
     def run(self, length: int, tune: bool = False) -> Floats:
         draws = np.empty((length, *self.points.shape))
