@@ -11,6 +11,7 @@ from functools import lru_cache
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.template.loader import render_to_string
+from django.views.decorators.cache import cache_control
 from django.views.decorators.http import require_safe
 
 from ranker import api
@@ -76,6 +77,7 @@ def _shell(
 
 
 @require_safe
+@cache_control(private=True, no_cache=True)  # its header shows the visitor's basket
 def categories(request: HttpRequest) -> HttpResponse:
     counts = sorted(api.categories().items(), key=lambda row: row[0].casefold())
     return render(request, "shop/categories.html", {"counts": counts})

@@ -17,17 +17,8 @@ from ranker.serving.live import live
 from ranker.tracking import beacon, sales, turns
 from shop.models import Order
 from tests.helpers import Shopper, catch_up, item, make_products, refreshed
+from tests.operations.outage import database_down
 from tests.shop.customers import Customer
-
-
-@contextmanager
-def database_down():
-    def refuse(*_):
-        raise OperationalError("the database is down")
-
-    with connection.execute_wrapper(refuse):
-        live._due = 0.0
-        yield
 
 
 @contextmanager
