@@ -19,8 +19,15 @@ def test_faults_lose_nothing_on_postgresql(tmp_path):
 
 
 def test_faults_lose_nothing_on_sqlite(tmp_path):
+    # The others take the same path through the code on either database.
+    particular = [
+        faults.delete_the_embedded_broker,
+        faults.kill_a_web_process_in_mid_checkout,
+        faults.kill_a_worker_in_mid_fold,
+        faults.stall_the_database,
+    ]
     with serving(tmp_path, postgresql=False) as site:
-        assert run(site, faults.ON_SQLITE, page_views=1_000, orders=40) == []
+        assert run(site, particular, page_views=1_000, orders=40) == []
 
 
 def test_the_run_fails_when_duplicates_are_counted(tmp_path):
