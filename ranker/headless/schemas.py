@@ -107,7 +107,7 @@ class Events(Strict):
 
 class Outcome(BaseModel):
     status: Literal["stored", "refused"]
-    reason: str | None = Field(None, description="A code, such as `expired` or `bad_token`.")
+    reason: str | None = Field(default=None, description="A code, such as `expired` or `bad_token`.")
     error: str | None = None
 
 

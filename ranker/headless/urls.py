@@ -1,5 +1,7 @@
 """`path("api/", include("ranker.headless.urls"))`, under any prefix."""
 
+from typing import Any
+
 from django.contrib.auth.decorators import login_not_required
 from django.db.transaction import non_atomic_requests
 from django.urls import URLPattern, path
@@ -19,7 +21,7 @@ def _keyed(route: str, name: str) -> URLPattern:
     return _route(route, name, login_not_required(_views[route]))
 
 
-_views = {str(each.pattern): each.callback for each in endpoints.ninja.urls[0]}
+_views: dict[str, Any] = {str(each.pattern): each.callback for each in endpoints.ninja.urls[0]}
 
 app_name = "endcap-api"
 urlpatterns = [

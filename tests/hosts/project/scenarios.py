@@ -66,7 +66,7 @@ def counts(ware):
 def test_the_host_is_sound_and_has_no_part_of_endcaps_storefront():
     assert find_spec("shop.catalogue") is None
     call_command("check", fail_level="WARNING")
-    call_command("makemigrations", check=True, verbosity=0)
+    call_command("makemigrations", check=True)
 
 
 def test_a_variants_sale_is_credited_to_its_parent_and_refunded():
