@@ -10,12 +10,14 @@ from typing import Any
 
 import numpy as np
 from django.db.models import QuerySet
+from django.db.models.functions import Lower
 
 from ranker.catalogue.labels import PRODUCT
 from ranker.conf import conf
 from ranker.db import chunks
 from ranker.figures import Figures
 from ranker.merchandising import priors
+from ranker.merchandising.priors import CHUNK
 from ranker.models import Change, Item
 from ranker.serving.draw import choose_pins, take
 from ranker.serving.live import State, live
@@ -23,10 +25,10 @@ from ranker.serving.rules import PlannedRule, Rules
 from ranker.stats import standing
 from ranker.stats.types import Bools, Floats, Ints, Posterior
 
-DRAWS = 2_000  # first pages, which gives a chance to within about a point
-GROUP_DRAWS, LEAST_GROUP_DRAWS = 600, 40  # shared between the pins that hold a draw of their own
+DRAWS = 1_000  # first pages, which gives a chance to within three points
+GROUP_DRAWS, LEAST_GROUP_DRAWS = 400, 40  # shared between the pins that hold a draw of their own
 EFFECT_DRAWS, GROUP_EFFECT_DRAWS = 400, 100
-FIELD_SCORES = 800_000
+FIELD_SCORES = 500_000
 OWN_SCORES = 1_000
 UNSURE = 1e-4  # a chance that the draws put at 0 or 1 is only near it
 
@@ -73,7 +75,15 @@ class Outlook:
 
     @cached_property
     def removed(self) -> Bools:
-        return self.mask(Item.objects.filter(removed=True))
+        # They are among those not on sale, and looking up a few of those is quicker than reading every product.
+        off = np.flatnonzero(~self.state.shelf.on_sale).tolist()
+        return self.mask(Item.objects.filter(removed=True, **{"id__in": off} if len(off) <= CHUNK else {}))
+
+    @cached_property
+    def by_name(self) -> Floats:
+        """Each item's place in the alphabet."""
+        ids = Item.objects.filter(id__lt=self.size).order_by(Lower("name"), "id").values_list("id", flat=True)
+        return np.argsort(np.fromiter(ids.iterator(CHUNK), np.int64)).astype(float)
 
     def mask(self, items: QuerySet[Item]) -> Bools:
         mask = np.zeros(self.size, bool)
@@ -85,7 +95,7 @@ class Outlook:
         kept = np.flatnonzero(~self.removed)
         # Reading one product of each is many times quicker than DISTINCT.
         examples = kept[np.unique(getattr(self.state.shelf, column)[kept], return_index=True)[1]].tolist()
-        found = (Item.objects.filter(id__in=chunk).values_list(column, flat=True) for chunk in chunks(examples, 10_000))
+        found = (Item.objects.filter(id__in=chunk).values_list(column, flat=True) for chunk in chunks(examples, CHUNK))
         return sorted((name for names in found for name in names if name), key=str.casefold)
 
     def typed(self) -> priors.Typed:

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 from django.db.models import Q, QuerySet
-from django.db.models.functions import Lower
 
 from ranker.catalogue.labels import BRAND, CATEGORY, PRODUCT, label_code
 from ranker.conf import conf
@@ -44,7 +43,7 @@ class Product:
     @property
     def likely(self) -> tuple[int, int]:
         assert self.places is not None
-        low, high = np.quantile(self.places, LIKELY, method="nearest")
+        low, high = np.sort(self.places)[[int(share * len(self.places)) for share in LIKELY]]
         return int(min(low, self["place"])), int(max(high, self["place"]))
 
     @property
@@ -173,11 +172,7 @@ class Search:
     def run(self, outlook: Outlook) -> Ints:
         ids = np.flatnonzero(self._kept(outlook))
         name = self.sort.lstrip("-") or "place"
-        if name == "name":
-            by_name = Item.objects.filter(id__lt=outlook.size).order_by(Lower("name"), "id")
-            key = np.argsort(list(by_name.values_list("id", flat=True))).astype(float)
-        else:
-            key = FIGURES[name][1](outlook)
+        key = outlook.by_name if name == "name" else FIGURES[name][1](outlook)
         key = -key[ids] if self.sort.startswith("-") else key[ids]
         # Products that are not shown have no place, and come last either way.
         return ids[np.lexsort((-outlook.usual_score[ids], np.where(np.isinf(key), np.inf, key)))]

@@ -23,6 +23,7 @@ Beta = tuple[float, float]
 
 # Up to this many products a refit feels instant. Above, the chart is sent first and the chance after it.
 QUICK_REFIT = 10_000
+NOTICEABLE = 0.15
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,7 @@ class Supposed:
     example: products.Product | None = None  # the product in the chart: the most seen one
     count: int = 0  # of the products that the prior would govern
     learned_rate: float = 0.0
+    clicks_say: str = ""  # why the estimate is not simply between the prior and the data
     # The expected number of them on the first page, which for one product is its chance.
     now: float | None = None
     then: float | None = None
@@ -72,6 +74,7 @@ def suppose(outlook: Outlook, items: Ints, belief: Belief | None, refit: bool = 
         example=products.load(outlook, [item])[0],
         count=len(items),
         learned_rate=float(figures.learned_rate[items].mean()),
+        clicks_say=_clicks_say(posterior[0] / sum(posterior), (prior[0] + sales) / (sum(prior) + views)),
         now=now,
         then=then,
     )
@@ -102,6 +105,14 @@ def _inputs(outlook: Outlook) -> tuple[Evidence, Products]:
     learning = Learning.read()
     evidence = Evidence.from_arrays(arrays.unpack(learning.evidence)) if learning.revision else Evidence()
     return evidence, Products(**{name: values[: outlook.size] for name, values in vars(read_products()).items()})
+
+
+def _clicks_say(estimate: float, without_clicks: float) -> str:
+    if abs(estimate / without_clicks - 1) < NOTICEABLE:
+        return ""
+    return (
+        f"How often it is clicked counts too, and {'raises' if estimate > without_clicks else 'lowers'} the estimate."
+    )
 
 
 def _beta(alpha: object, beta: object) -> Beta:

@@ -193,7 +193,7 @@ def test_chances_and_places_are_those_of_the_pages_that_shoppers_get(desk):
             for each in preview.page_of(view.state, now, None, 10_000 + seed, number).items
         ]
         row[order] = np.arange(1, len(order) + 1)
-    assert np.abs((places <= 48).mean(axis=0) - view.chance).max() < 0.08
+    assert np.abs((places <= 48).mean(axis=0) - view.chance).max() < 0.09
     assert np.abs((places <= 48).mean(axis=0) - before).max() > 0.3  # so ignoring the rules would show
     for product in products.load(view, np.flatnonzero(view.shown), places=True):
         low, high = product.likely

@@ -122,7 +122,7 @@ def test_the_chance_shown_while_typing_is_the_one_that_saving_gives(desk):
     refreshed(now)
     before = outlook.current()
     place = int(np.argsort(before.usual_place)[110])
-    belief = (float(np.sort(before.rate)[-40]), 3_000.0)
+    belief = (float(np.sort(before.rate)[-15]), 20_000.0)
     supposed = suppose.suppose(before, np.array([place]), belief)
     set_priors([(Subject(place), belief)])
     refreshed(now)

@@ -74,26 +74,26 @@ def test_opening_a_rule_and_saving_it_changes_nothing(desk):
     assert "Nothing changed" in text(desk.post(address, again, follow=True))
 
 
-@pytest.mark.parametrize(
-    ("fields", "message"),
-    [
-        ({"kind": "pin", "item": 1}, "needs a slot"),
-        ({"kind": "pin", "item": 1, "slot": 49}, "from 1 to 48"),
-        ({"kind": "boost", "item": 1, "factor": "nan"}, "Enter a number"),
-        ({"kind": "boost", "item": 1, "factor": -2}, "above 0"),
-        ({"kind": "hide"}, "Choose one product"),
-        ({"kind": "hide", "item": 1, "brand": "North"}, "Choose one product"),
-        ({"kind": "hide", "item": "x"}, "Select a valid choice"),
-        ({"kind": "hide", "category": "Shoos"}, "Did you mean “Shoes”?"),
-        ({"kind": "hide", "item": 1, "starts_0": "2100-06-05", "ends_0": "2100-06-04"}, "end after it starts"),
-        ({"kind": "hide", "item": 1, "ends_0": "2001-01-01"}, "already over"),
-        ({"kind": "hide", "item": 1, "ends_0": "9999-12-31"}, "Give a year"),
-        ({"kind": "hide", "item": 1, "ends_1": "10:00"}, "Give a day"),
-        ({"kind": "hide", "item": 1, "starts_0": "2100-03-14", "starts_1": "02:30"}, "clocks go forward"),
-    ],
-)
-def test_an_impossible_rule_is_refused_with_its_reason(desk, fields, message):
-    assert message in text(desk.post(f"{ADMIN}rule/add/", fields))
+IMPOSSIBLE = [
+    ({"kind": "pin", "item": 1}, "needs a slot"),
+    ({"kind": "pin", "item": 1, "slot": 49}, "from 1 to 48"),
+    ({"kind": "boost", "item": 1, "factor": "nan"}, "Enter a number"),
+    ({"kind": "boost", "item": 1, "factor": -2}, "above 0"),
+    ({"kind": "hide"}, "Choose one product"),
+    ({"kind": "hide", "item": 1, "brand": "North"}, "Choose one product"),
+    ({"kind": "hide", "item": "x"}, "Select a valid choice"),
+    ({"kind": "hide", "category": "Shoos"}, "Did you mean “Shoes”?"),
+    ({"kind": "hide", "item": 1, "starts_0": "2100-06-05", "ends_0": "2100-06-04"}, "end after it starts"),
+    ({"kind": "hide", "item": 1, "ends_0": "2001-01-01"}, "already over"),
+    ({"kind": "hide", "item": 1, "ends_0": "9999-12-31"}, "Give a year"),
+    ({"kind": "hide", "item": 1, "ends_1": "10:00"}, "Give a day"),
+    ({"kind": "hide", "item": 1, "starts_0": "2100-03-14", "starts_1": "02:30"}, "clocks go forward"),
+]
+
+
+def test_an_impossible_rule_is_refused_with_its_reason(desk):
+    for fields, message in IMPOSSIBLE:
+        assert message in text(desk.post(f"{ADMIN}rule/add/", fields)), fields
     assert not Rule.objects.exists()
 
 
