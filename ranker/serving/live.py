@@ -59,7 +59,8 @@ class State:
         self.arrival = max(head.arrival, snapshot.arrival)
         self._editions: Recent[Edition] = before._editions if before else Recent()
         self._plans: Recent[Plan] = before._plans if before else Recent()
-        self.edition = self._edition(snapshot.id, self.arrival, self.rules, before and before.edition.snapshot)
+        known = before.edition.snapshot if before else None
+        self.edition: Edition = self._edition(snapshot.id, self.arrival, self.rules, known)
         self._categories: Mapping[str, int] | None = None
         self._categories_before: Mapping[str, int] | None = before._categories if before else None
 
