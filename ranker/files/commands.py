@@ -1,5 +1,6 @@
 """The shape that every import command and every export command shares."""
 
+import gc
 import os
 import sys
 from argparse import ArgumentParser
@@ -26,6 +27,7 @@ class FileCommand(BaseCommand):
         raise CommandError("The database has no tables for the ranker yet. Run the migrate command first.")
 
     def run_from_argv(self, argv: list[str]) -> None:
+        gc.set_threshold(100_000)  # At the default, a large import spends a seventh of its time collecting.
         try:
             super().run_from_argv(argv)
         except BrokenPipeError:  # A reader such as `head` has seen enough.

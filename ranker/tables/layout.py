@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from ranker.tables.numbers import is_currency
 
@@ -13,6 +14,9 @@ def simplified(heading: str) -> str:
     """Case, spaces, punctuation and a currency, as in "Price (EUR)", do not tell headings apart."""
     heading = BRACKETED.sub(lambda match: "" if is_currency(match[1]) else match[0], heading[:200])
     return "".join(filter(str.isalnum, heading.casefold()))
+
+
+_known = lru_cache(maxsize=1024)(simplified)
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +32,7 @@ class Layout:
         """Where each field stands among simplified headings."""
         found = {}
         for field, names in self.columns.items():
-            for name in map(simplified, names):
+            for name in map(_known, names):
                 if name and name in headings:
                     found[field] = headings.index(name)
                     break

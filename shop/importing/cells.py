@@ -116,7 +116,8 @@ def published(row: Row) -> Values:
 
 def image(row: Row, field: str = "image") -> str:
     """The first of the cell's addresses. It is stored for the shopper's browser, and never opened here."""
-    text = row.text(field)
+    if not (text := row.text(field)):
+        return ""
     address = NEXT_ADDRESS.split(text, maxsplit=1)[0].strip(", |")
     if address.startswith("www."):
         address = f"https://{address}"
