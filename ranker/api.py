@@ -3,9 +3,11 @@
 import logging
 import time
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from decimal import Decimal
 from typing import Any
 
+from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.db.models import QuerySet
 from django.http import HttpRequest
@@ -17,6 +19,7 @@ from django.utils.safestring import SafeString
 from ranker.catalogue.host import Catalogue, Facts, key_of
 from ranker.catalogue.sync import sync_on_commit
 from ranker.conf import MAX_PAGE_SIZE, conf
+from ranker.db import savepoint
 from ranker.experiments import hooks
 from ranker.experiments.assignment import Choice
 from ranker.serving import rank as ranking
@@ -135,13 +138,18 @@ def record_sale(
     """Stores one order line, once however often it is called. Call it inside the order's transaction.
 
     `product` is a product, a variant or a key, and `revenue` is for the whole line. A fault is logged, and gives False.
-    It raises only if the order's own transaction is lost, as when the database goes away.
+    It raises only if the order's own transaction is lost, as when the database goes away. Staff orders are left out.
     """
-    return _guarded(lambda: sales.store_sale(_number(visitor), line_id, product, units, revenue, order_id, time.time()))
+
+    def store() -> None:
+        if not (isinstance(visitor, HttpRequest) and is_staff(visitor)):
+            sales.store_sale(_number(visitor), line_id, product, units, revenue, order_id, time.time())
+
+    return _guarded(store)
 
 
-def record_refund(*, line_id: object, refund_id: object = "all", amount: Decimal | float | None = None) -> bool:
-    """Takes back `amount` of a line, or all of it, once for each `refund_id`. It may come before the sale."""
+def record_refund(*, line_id: object, refund_id: object = None, amount: Decimal | float | None = None) -> bool:
+    """Takes back `amount` of a line, or all of it, once. An `amount` needs a `refund_id`. It may precede the sale."""
     return _guarded(lambda: sales.store_refund(line_id, refund_id, amount))
 
 
@@ -151,7 +159,7 @@ def sync_products(products: Iterable[Any]) -> None:
 
 
 def erase_visitor(visitor: Visitor) -> None:
-    """Removes every row about a visitor. The anonymous totals stay."""
+    """Removes every row about a visitor and, given their request, their cookies. The anonymous totals stay."""
     # Imported late, so that a web process loads the model's code only if it needs it.
     from ranker.learning.retention import erase
 
@@ -159,6 +167,8 @@ def erase_visitor(visitor: Visitor) -> None:
     cookie = valid_id(visitor.COOKIES.get(COOKIE) if isinstance(visitor, HttpRequest) else visitor)
     if cookie:
         erase(visitor_number(cookie))
+    if isinstance(visitor, HttpRequest):
+        visit_of(visitor).forget()
 
 
 def beat_schedule() -> dict[str, dict[str, Any]]:
@@ -169,8 +179,13 @@ def beat_schedule() -> dict[str, dict[str, Any]]:
 
 def _keys(products: Iterable[Any]) -> list[Any]:
     if isinstance(products, QuerySet) and not products.query.values_select:
-        return list(products.prefetch_related(None).values_list("pk", flat=True))
-    return [key_of(product) for product in products]
+        return list(products.values_list("pk", flat=True))
+    keys = []
+    for product in products:
+        # What cannot be a key names no product, like any other unknown key.
+        with suppress(ValidationError):
+            keys.append(key_of(product))
+    return keys
 
 
 def _number(visitor: Visitor) -> int | None:
@@ -180,7 +195,7 @@ def _number(visitor: Visitor) -> int | None:
 
 def _guarded(write: Callable[[], None]) -> bool:
     try:
-        with transaction.atomic():
+        with savepoint():
             write()
     except Exception:
         # With the connection lost, Django would roll the order back in silence, and the shopper be thanked for it.

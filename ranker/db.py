@@ -10,6 +10,8 @@ from django.db import connection, models, transaction
 
 T = TypeVar("T")
 
+IN_LIMIT = 20_000  # values in one SQL list
+DELETE_LIMIT = 50_000
 TURN = 1.0  # seconds
 GAP = 0.11  # a waiting writer tries every 0.1 seconds
 
@@ -26,6 +28,16 @@ def taking_turns(steps: Iterable[T]) -> Iterator[T]:
             time.sleep(GAP)
             rested = time.monotonic()
         yield step
+
+
+def batch_size(usual: int) -> int:
+    """Smaller on SQLite, where everyone else waits for the transaction."""
+    return max(1, usual // 4) if connection.vendor == "sqlite" else usual
+
+
+def delete_some(rows: models.QuerySet[Any]) -> None:
+    """As many as one refresh should, so that a day's rows coming due at midnight hold no long lock."""
+    rows.model.objects.filter(pk__in=rows.values("pk")[:DELETE_LIMIT]).delete()
 
 
 def savepoint() -> AbstractContextManager[Any]:
@@ -59,8 +71,10 @@ def insert(model: type[models.Model], columns: Mapping[str, Sequence[Any]], on_c
 
 
 def replace_rows(model: type[models.Model], names: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
-    """Inserts rows, or writes over those that have the same key, which is the first column."""
-    assignments = ", ".join(f"{name} = excluded.{name}" for name in names[1:])
+    """Inserts rows, or writes over those that have the same key, which is the first column. Unique columns stay."""
+    # Assigning to a unique column would make PostgreSQL lock out the foreign key checks of a checkout's commit.
+    unique = {field.column for field in model._meta.concrete_fields if field.unique}
+    assignments = ", ".join(f"{name} = excluded.{name}" for name in names if name not in unique)
     columns = {name: [row[place] for row in rows] for place, name in enumerate(names)}
     insert(model, columns, f"ON CONFLICT ({names[0]}) DO UPDATE SET {assignments}")
 

@@ -23,8 +23,8 @@ class EndcapMiddleware:
             response.headers["Cache-Control"] = "private, no-cache"
         # `set_cookie` would also format an Expires date, which no browser in use needs.
         flags: dict[str, Any] = {"path": "/", "httponly": True, "samesite": "Lax", "secure": request.is_secure()}
-        flags["max-age"] = int(conf().cookie_days * DAY)
+        seconds = int(conf().cookie_days * DAY)
         for name, value in visit.cookies.items():
             response.cookies[name] = value
-            response.cookies[name].update(flags)
+            response.cookies[name].update(flags | {"max-age": seconds if value else 0})
         return response

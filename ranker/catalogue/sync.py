@@ -3,8 +3,8 @@
 import logging
 import math
 import time
-from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, NamedTuple, TypeVar
 
 from django.db import DatabaseError, InterfaceError, transaction
 from django.db.models import Model
@@ -15,6 +15,7 @@ from ranker.db import AfterCommit, chunks, replace_rows, taking_turns
 from ranker.models import Arrival, Head, Item
 
 log = logging.getLogger(__name__)
+T = TypeVar("T")
 
 CHUNK = 1_000  # products written under one lock
 QUICK_RECONCILE = 0.5  # seconds; a catalogue that takes less is reconciled on every refresh
@@ -102,33 +103,46 @@ def _compare(keys: Sequence[Any]) -> list[Change]:
     rows = Item.objects.filter(product_id__in=keys).values_list("product_id", "id", *Copy._fields)
     items = {key: (item, Copy(*columns)) for key, item, *columns in rows}
     products = {product.pk: product for product in catalogue().products().filter(pk__in=keys).order_by()}
-    copies = _copies(list(products.values()))
+    host = catalogue()
+    cards = _each(list(products.values()), render_shared_cards, "Rendering the card") if host.shared_cards else None
+    copies = _each(list(products.values()), lambda some: [_copy(product) for product in some], "Describing")
     changes = []
     for key in keys:
         item, old = items.get(key, (None, None))
-        # With no copy, the product is gone or cannot be described: either way it must not be shown.
-        new = copies.get(key) or (old and old._replace(on_sale=False, removed=key not in products, card=""))
+        new = copies.get(key)
+        if new and cards is not None:
+            # A broken template must not empty the shop, so the last good card stays.
+            card = cards.get(key) or (old and old.card)
+            new = new._replace(card=card) if card else None
+        # A fault in describing every product is not about any of them, and leaves them as they were.
+        if old and not new and (copies or key not in products or len(products) == 1):
+            new = old._replace(on_sale=False, removed=key not in products, card="")
         if new and new != old:
             changes.append(Change(key, item, old, new))
     return changes
 
 
-def _copies(products: list[Any]) -> dict[Any, Copy]:
-    host = catalogue()
-    try:
-        cards = render_shared_cards(products) if host.shared_cards else [""] * len(products)
-        return {product.pk: _copy(product, card) for product, card in zip(products, cards, strict=True)}
-    except (DatabaseError, InterfaceError):
-        raise
-    except Exception:
-        if len(products) == 1:
-            log.exception("Product %s is left out, because describing it or rendering its card failed", products[0].pk)
-            return {}
-    # One faulty product must not hold back the others.
-    return {key: copy for product in products for key, copy in _copies([product]).items()}
+def _each(products: list[Any], work: Callable[[list[Any]], list[T]], doing: str) -> dict[Any, T]:
+    """Results by key. One faulty product does not hold back the others."""
+    results: dict[Any, T] = {}
+    faults, waiting = [], [products]
+    while waiting:
+        some = waiting.pop()
+        try:
+            results.update(zip((product.pk for product in some), work(some), strict=True))
+        except (DatabaseError, InterfaceError):
+            raise
+        except Exception as error:
+            if len(some) > 1:
+                waiting += ([product] for product in some)
+            elif some:
+                faults.append((some[0].pk, error))
+    if faults:
+        log.error("%s failed for %s products, such as %s", doing, len(faults), faults[0][0], exc_info=faults[0][1])
+    return results
 
 
-def _copy(product: Any, card: str) -> Copy:
+def _copy(product: Any) -> Copy:
     facts = catalogue().describe(product)
     return Copy(
         sku=_text(facts.sku) or str(product.pk),
@@ -141,7 +155,7 @@ def _copy(product: Any, card: str) -> Copy:
         url=_text(facts.url),
         on_sale=bool(facts.on_sale),
         removed=False,
-        card=card,
+        card="",
     )
 
 

@@ -8,15 +8,12 @@ from django.utils.text import slugify
 
 from ranker import signing
 from ranker.clock import day_of
-from ranker.db import chunks
+from ranker.db import IN_LIMIT, chunks, delete_some
 from ranker.experiments.assignment import TOKEN, Roster, countable
 from ranker.models import GoalEvent, Participant
 from ranker.tracking.refusals import Reason, Refused
 from ranker.tracking.slate import LIFETIME
 from ranker.tracking.visit import visitor_number
-
-IN_LIMIT = 20_000  # values in one SQL list
-PRUNE_BATCH = 50_000
 
 # A visitor is one row, about the first page that they saw their variant on. Any other report writes nothing.
 EXPOSE = """
@@ -66,5 +63,4 @@ def erase(visitor: int) -> None:
 
 def prune(before_day: int) -> None:
     for model in (Participant, GoalEvent):
-        old = model.objects.filter(day__lt=before_day, pending=False)
-        model.objects.filter(pk__in=old.values_list("pk", flat=True)[:PRUNE_BATCH]).delete()
+        delete_some(model.objects.filter(day__lt=before_day, pending=False))

@@ -11,7 +11,7 @@ from typing import Any
 from django.db import transaction
 from django.db.models import Q
 
-from ranker.db import execute_rows
+from ranker.db import execute_rows, taking_turns
 from ranker.experiments import events, periods
 from ranker.models import Experiment, GoalEvent, Learning, Participant, Period, Sale
 from ranker.stats.mixture import bin_of
@@ -30,8 +30,8 @@ MARK_COLUMNS = {"id": "bigint", "revision": "integer", "bin": "integer", "conver
 READ = "id experiment_id visitor period variant at seconds revision counted_bin counted_converted counted_revenue"
 
 
-def fold() -> None:
-    for _ in range(MAX_BATCHES):
+def fold(batches: int = MAX_BATCHES) -> None:
+    for _ in taking_turns(range(batches)):
         with transaction.atomic():
             # The lock that sales are folded under, so that none is seen half settled.
             Learning.lock()

@@ -78,7 +78,7 @@ def erase(visitor: int) -> None:
     from ranker.experiments.fold import fold
 
     # Folding first lets the totals keep what the visitor did.
-    fold()
+    fold(batches=1)
     events.erase(visitor)
 
 

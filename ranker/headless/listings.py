@@ -1,7 +1,6 @@
 """A ranked page as JSON or as HTML, from memory."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any
 from urllib.parse import unquote_plus
 
@@ -12,7 +11,6 @@ from django.template.loader import render_to_string
 
 from ranker import api
 from ranker.headless import visitors
-from ranker.headless.ids import read_key
 from ranker.headless.schemas import ListingQuery
 from ranker.headless.tiles import keys_of_skus, tiles_of
 from ranker.serving.live import NotReady
@@ -69,18 +67,9 @@ def _read_query(text: str) -> ListingQuery:
 
 def _rank(request: HttpRequest, query: ListingQuery) -> tuple[api.Page, str]:
     visit = visitors.receive(request, query.visitor, query.memo)
-    within = _within(query) if query.product or query.sku else None
+    within = [*keys_of_skus(query.sku), *query.product] if query.sku else query.product or None
     page = api.rank(request, category=query.category or None, within=within, cursor=query.cursor, size=query.size)
     return page, visitors.take_memo(visit, query.visitor)
-
-
-def _within(query: ListingQuery) -> list[Any]:
-    keys = keys_of_skus(query.sku) if query.sku else []
-    for text in query.product:
-        # What cannot be a key names no product, like any other unknown id.
-        with suppress(ValueError):
-            keys.append(read_key(text))
-    return keys
 
 
 def _quoted(text: str | None) -> str:

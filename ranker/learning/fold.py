@@ -8,7 +8,7 @@ import logging
 from django.db import transaction
 
 from ranker import arrays
-from ranker.db import chunks
+from ranker.db import batch_size, chunks, taking_turns
 from ranker.learning import fold_sales, fold_views
 from ranker.learning.ledger import Ledger
 from ranker.learning.page_views import PageViews
@@ -20,9 +20,9 @@ log = logging.getLogger(__name__)
 MAX_BATCHES = 100  # so that a snapshot is published now and then, even while a backlog is worked off
 
 
-def fold() -> Evidence:
+def fold(batches: int = MAX_BATCHES) -> Evidence:
     evidence, revision = Evidence(), -1
-    for _ in range(MAX_BATCHES):
+    for _ in taking_turns(range(batches)):
         with transaction.atomic():
             learning = Learning.lock()
             if learning.revision != revision:
@@ -36,7 +36,7 @@ def fold() -> Evidence:
                 learning.evidence = arrays.pack(evidence.to_arrays(), compress=True)
                 learning.save()
         revision = learning.revision
-        if views < fold_views.BATCH and sales < fold_sales.BATCH:
+        if views < batch_size(fold_views.BATCH) and sales < fold_sales.BATCH:
             break
     return evidence
 

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ranker.conf import conf
-from ranker.db import chunks, execute_rows
+from ranker.db import IN_LIMIT, chunks, execute_rows
 from ranker.experiments import hooks
 from ranker.learning.ledger import Ledger
 from ranker.learning.page_views import PageViews
@@ -22,7 +22,6 @@ from ranker.stats.evidence import Evidence
 from ranker.stats.types import DAY, Successes
 
 BATCH = 5_000
-IN_LIMIT = 20_000  # values in one SQL list
 COLUMNS = {
     "view": "bigint",
     "viewed_at": "float8",
@@ -109,7 +108,7 @@ def _settle(sales: Sequence[Sale]) -> None:
         stands = not amounts or left > 0
         sale.counted_units, sale.counted_revenue = (sale.units, left) if stands else (0, Decimal(0))
         card = (sale.view, sale.item_id)
-        # A forgotten visitor's sale has no view, and keeps the success that it had.
+        # A sale whose view is forgotten keeps the success that it had.
         earned = card not in taken if sale.view is not None else sale.viewed_at is not None
         sale.counted_success = stands and earned
         if sale.counted_success:

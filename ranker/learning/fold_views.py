@@ -3,7 +3,7 @@
 import numpy as np
 from django.db.models import F
 
-from ranker.db import execute_rows
+from ranker.db import batch_size, execute_rows
 from ranker.learning.ledger import Ledger
 from ranker.learning.page_views import Cards, PageViews
 from ranker.models import Item, PageView
@@ -23,7 +23,8 @@ MARK = """
 
 def fold_views(evidence: Evidence, ledger: Ledger) -> tuple[int, dict[int, float]]:
     """Folds one batch. Returns its size and, for each visitor in it, the time of their earliest changed view."""
-    pending = list(PageView.objects.filter(pending=True).order_by("id").values_list("visitor", "day")[:BATCH])
+    waiting = PageView.objects.filter(pending=True).order_by("id")
+    pending = list(waiting.values_list("visitor", "day")[: batch_size(BATCH)])
     if not pending:
         return 0, {}
     # The daily cap depends on the visitor's other views that day.

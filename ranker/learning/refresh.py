@@ -2,6 +2,7 @@
 
 import logging
 import time
+from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import cast
 
@@ -32,13 +33,16 @@ class Refreshed:
 
 
 def refresh(now: float | None = None) -> Refreshed:
-    reconcile_if_due()
-    now = now or time.time()
-    refreshed = refit(now)
-    hooks.refresh(now)
-    # Makes good a rule that changed without a signal, and carries new allocations.
-    plan.publish()
-    prune(now)
+    """A step that fails raises, but only after the later ones have had their turn."""
+    with ExitStack() as later:
+        # These run from last to first.
+        later.callback(lambda: prune(now or time.time()))
+        later.callback(plan.publish)  # makes good a rule that changed without a signal, and carries new allocations
+        later.callback(lambda: hooks.refresh(now or time.time()))
+        try:
+            reconcile_if_due()
+        finally:
+            refreshed = refit(now or time.time())
     return refreshed
 
 

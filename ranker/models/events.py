@@ -39,7 +39,7 @@ class Sale(models.Model):
     """One order line."""
 
     line_id = models.TextField(unique=True)
-    order_id = models.TextField(blank=True)
+    order_id = models.TextField(blank=True, db_index=True)
     item = models.ForeignKey(Item, models.PROTECT, db_index=False, related_name="+")
     visitor = models.BigIntegerField(null=True)
     at = models.FloatField()

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ranker import signing
 
 LIFETIME = 30 * 60  # seconds from the first page
-FIXED = struct.Struct("<QdqqqqqIIB")
+FIXED = struct.Struct("<QdqqqqqIIiB")
 
 
 class Cursor(NamedTuple):
@@ -16,9 +16,10 @@ class Cursor(NamedTuple):
     snapshot: int
     arrival: int
     plan: int
-    order: int  # see `page.ORDERS`
+    order: int  # see `rank.ORDERS`
     offset: int = 0  # into the draw, before filtering
     slot: int = 0  # cards shown so far
+    after: int = -1  # the last item shown, in a host's own list: see `take_within`
     pinned: tuple[int, ...] = ()  # shown on the first page, so skipped wherever the draw has them
 
     def encode(self, listing: str) -> str:

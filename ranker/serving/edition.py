@@ -8,6 +8,7 @@ import numpy as np
 from ranker.catalogue.labels import Target
 from ranker.serving.rules import Rules
 from ranker.serving.snapshot import Snapshot
+from ranker.stats.keyed import KeyedSampler
 from ranker.stats.sampler import Sampler
 from ranker.stats.types import Floats, Ints
 
@@ -59,25 +60,32 @@ class Edition:
     def deck(self, order: Order, group: Target | None = None) -> Deck:
         deck = self._decks.get((order, group))
         if deck is None:
-            deck = self._build(order, group)
+            deck = self._tiers(order, self.listed_in(group, np.arange(len(self.listed))), keyed=False)
             # Any text can be asked for as a category, so only real ones may take up memory.
             if deck.size:
                 self._decks[order, group] = deck
         return deck
 
-    def _build(self, order: Order, group: Target | None) -> Deck:
-        items = np.arange(len(self.listed))
-        if group:
-            items = items[group.select(self.snapshot.category, self.snapshot.brand)]
-        items = items[self.listed[items]]
-        buried = self.factors[items] == 0
-        return Deck([(tier, self._sorter(order, tier)) for tier in (items[~buried], items[buried]) if len(tier)])
+    def deck_of(self, order: Order, items: Ints) -> Deck:
+        """A deck of any items, in which two items keep their order whichever others are there."""
+        return self._tiers(order, items, keyed=True)
 
-    def _sorter(self, order: Order, items: Ints) -> Sorter:
+    def listed_in(self, group: Target | None, items: Ints) -> Ints:
+        items = items[items < len(self.listed)]
+        if group:
+            items = items[group.select(self.snapshot.category[items], self.snapshot.brand[items])]
+        return items[self.listed[items]]
+
+    def _tiers(self, order: Order, items: Ints, keyed: bool) -> Deck:
+        buried = self.factors[items] == 0
+        return Deck([(tier, self._sorter(order, tier, keyed)) for tier in (items[~buried], items[buried]) if len(tier)])
+
+    def _sorter(self, order: Order, items: Ints, keyed: bool) -> Sorter:
         snapshot = self.snapshot
         factors = np.where(self.factors[items] > 0, self.factors[items], 1.0)
         if order == "ranked":
-            return Sampler(snapshot.alpha[items], snapshot.beta[items], snapshot.value[items] * factors)
+            odds = snapshot.alpha[items], snapshot.beta[items], snapshot.value[items] * factors
+            return KeyedSampler(items, *odds) if keyed else Sampler(*odds)
         own = snapshot.position[items]
         if order == "own":
             return Fixed(own)

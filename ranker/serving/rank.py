@@ -3,10 +3,8 @@
 import logging
 import secrets
 import time
-from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-import numpy as np
 from django.core.exceptions import ObjectDoesNotExist
 from django.db import DatabaseError, InterfaceError
 
@@ -16,11 +14,11 @@ from ranker.catalogue.labels import CATEGORY, Target, label_code
 from ranker.experiments import hooks
 from ranker.serving.cursor import Cursor
 from ranker.serving.draw import choose_pins, take
-from ranker.serving.edition import Deck, Edition, Fixed, Order
+from ranker.serving.edition import Edition, Order
 from ranker.serving.live import State, live
 from ranker.serving.page import Page
 from ranker.serving.plan import Plan
-from ranker.stats.types import Ints
+from ranker.serving.within import take_within
 from ranker.tracking.slate import sign_slate
 from ranker.tracking.visit import Visit
 
@@ -89,29 +87,19 @@ def fill(state: State, plan: Plan, edition: Edition, listing: Listing, cursor: C
     """The draw comes from the cursor's edition, and what may be shown from the state as it is now."""
     order: Order = ORDERS[cursor.order] if cursor.order >= 0 else hooks.manual_order(plan.experiments, cursor.order)
     group = None if listing.category is None else Target(CATEGORY, label_code(listing.category))
-    deck, shown = edition.deck(order, group), state.shown
-    if listing.within is not None:
-        # Filtering the whole draw keeps pages steady when the host's list changes between them.
-        given = _items(state, listing.within)
-        shown = np.zeros_like(shown)
-        shown[given] = state.shown[given]
-        if order == "own":
-            given = given[np.isin(given, deck.top(0, deck.size))]
-            deck = Deck([(given, Fixed(edition.factors[given] == 0))])
     pins: dict[int, int] = {}
     if not cursor.slot and not listing.narrowed:
-        pins = choose_pins(plan.rules_at(cursor.at), edition, order, cursor.seed, listing.size, shown)
-    pinned = cursor.pinned or tuple(pins.values())
-    items, offset = take(deck, cursor.seed, cursor.offset, listing.size - len(pins), shown, pinned)
+        pins = choose_pins(plan.rules_at(cursor.at), edition, order, cursor.seed, listing.size, state.shown)
+    pinned, after = cursor.pinned or tuple(pins.values()), cursor.after
+    if listing.within is None:
+        deck = edition.deck(order, group)
+        items, offset = take(deck, cursor.seed, cursor.offset, listing.size - len(pins), state.shown, pinned)
+    else:
+        (items, offset), after = take_within(state, edition, order, group, listing.within, cursor, listing.size)
     for slot in sorted(pins):
         items.insert(slot, pins[slot])
-    return Filled(items, None if offset is None else Cursor(*cursor[:7], offset, cursor.slot + len(items), pinned))
-
-
-def _items(state: State, keys: Iterable[Any]) -> Ints:
-    known = len(state.shown)
-    items = (state.shelf.item_of.get(key, known) for key in dict.fromkeys(keys))
-    return np.array([item for item in items if item < known], dtype=np.int64)
+    shown = cursor.slot + len(items)
+    return Filled(items, None if offset is None else Cursor._make((*cursor[:7], offset, shown, after, pinned)))
 
 
 def _is_ahead(cursor: Cursor, state: State) -> bool:

@@ -26,7 +26,8 @@ def create_demo_experiments(days: int = 14, visitors_a_day: int = 600, seed: int
     lifecycle.start(banner)
     # Green sells better to those who stay but keeps fewer, so over all visitors it is hardly ahead.
     _simulate(banner, days, visitors_a_day, rng, stay=(0.9, 0.6), buy=(0.06, 0.095))
-    _simulate(lifecycle.start_holdout(), days, visitors_a_day, rng, stay=(0.75, 0.75), buy=(0.048, 0.08))
+    # A small share, so that whoever tries the demo almost surely gets the ranked page.
+    _simulate(lifecycle.start_holdout(percent=2), days, visitors_a_day, rng, stay=(0.75, 0.75), buy=(0.048, 0.08))
 
 
 def _simulate(

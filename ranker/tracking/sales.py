@@ -29,7 +29,9 @@ def store_sale(
 
 
 def store_refund(line_id: Any, refund_id: Any, amount: Any) -> None:
-    refund = Refund(line_id=_id("line_id", line_id), refund_id=_id("refund_id", refund_id))
+    if refund_id is None and amount is not None:
+        raise ValueError("a partial refund needs a refund_id, to tell it from a repeat")
+    refund = Refund(line_id=_id("line_id", line_id), refund_id="" if refund_id is None else _id("refund_id", refund_id))
     refund.amount = None if amount is None else _amount("amount", amount)
     Refund.objects.bulk_create([refund], ignore_conflicts=True)
 

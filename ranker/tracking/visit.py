@@ -25,7 +25,7 @@ class Visit:
     consent: bool
     id: str | None  # None without consent, and for a newcomer until `identify`
     personal: bool = False  # the response is for this visitor alone
-    cookies: dict[str, str] = field(default_factory=dict)  # to set
+    cookies: dict[str, str] = field(default_factory=dict)  # to set; an empty value deletes
 
     def identify(self) -> str | None:
         """The visitor's id, made now if they have none, for a response that is theirs alone."""
@@ -35,6 +35,11 @@ class Visit:
         if self.id is None and self.consent:
             self.id = self.cookies[COOKIE] = secrets.token_hex(16)
         return self.id
+
+    def forget(self) -> None:
+        """Deletes our cookies, so that a tab still open cannot report under the old id."""
+        self.personal, self.consent, self.id = True, False, None
+        self.cookies = {name: "" for name in self.request.COOKIES if name.partition("_")[0] == COOKIE}
 
 
 def visit_of(request: HttpRequest) -> Visit:

@@ -45,7 +45,7 @@ def test_a_rotated_secret_key_still_reads_open_pages(settings):
 
 @given(st.integers(0, 2**64 - 1), versions, counts, st.lists(counts, max_size=63))
 def test_cursors_and_slates_read_back_whole(seed, version, count, items):
-    cursor = Cursor(seed, 100.0, version, version, version, version, -1, count, count, tuple(items))
+    cursor = Cursor(seed, 100.0, version, version, version, version, -1, count, count, -1, tuple(items))
     assert Cursor.decode(cursor.encode(""), "", 100.0) == cursor
     slate = read_slate(VISITOR, sign_slate(VISITOR, 100.0, seed, count, True, items))
     assert (slate.at, slate.first_slot, slate.size) == (100.0, count, len(items))

@@ -92,12 +92,12 @@ def test_a_prefetched_page_adds_nothing():
     assert all_views() == 0
 
 
-def test_staff_add_no_views_and_their_orders_are_no_successes(shopper):
+def test_staff_add_no_views_and_no_sales(shopper):
     shopper.see("P0001")
     shopper.client.force_login(User.objects.create(username="staff", is_staff=True))
     request = shopper.see("P0001", "P0002", click=True).response.wsgi_request
     api.record_sale(request, line_id=1, product=Product.objects.get(sku="P0001"))
-    assert counts("P0001", "views", "clicks", "sales", "units") == (1, 0, 0, 1)
+    assert counts("P0001", "views", "clicks", "sales", "units") == (1, 0, 0, 0)
     assert all_views() == 1
 
 
@@ -220,3 +220,11 @@ def test_a_senseless_sale_is_logged_and_leaves_the_order_alone(fault, caplog):
         assert Product.objects.count() == 20
     assert "could not store" in caplog.text
     assert not Sale.objects.exists()
+
+
+def test_a_partial_refund_needs_its_own_id_and_never_blocks_a_cancellation(shopper):
+    shopper.open()
+    line = shopper.buy("P0001", revenue=100)
+    assert not api.record_refund(line_id=line, amount=10)
+    assert api.record_refund(line_id=line, refund_id="all", amount=10) and api.record_refund(line_id=line)
+    assert counts("P0001", "units", "revenue") == (0, 0)

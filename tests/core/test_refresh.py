@@ -9,11 +9,15 @@ import numpy as np
 import pytest
 from django.core.management import call_command
 from django.db import connection, connections, transaction
+from django.http import HttpResponse
+from django.test import RequestFactory
 
 from ranker import api
+from ranker.catalogue.sync import sync
 from ranker.figures import Figures
 from ranker.learning import fold_views
 from ranker.learning.refresh import refresh
+from ranker.middleware import EndcapMiddleware
 from ranker.models import Arrival, DailyCount, Head, Learning, PageView, Sale, StoredSnapshot
 from ranker.stats.types import DAY
 from ranker.tracking.slate import sign_slate
@@ -197,3 +201,55 @@ def test_a_page_from_before_a_restore_cannot_block_the_fold(shopper):
     refresh()
     connection.check_constraints()
     assert list(Figures.load().views) == [0, 1]
+
+
+def test_retention_never_lets_a_second_order_earn_the_same_view(shopper, monkeypatch):
+    make_products(2)
+    began = time.time()
+    shopper.see("P0000", click=True)
+    shopper.buy("P0000")
+    for days, act in [(3, lambda: shopper.buy("P0000")), (31, lambda: None), (32, lambda: shopper.see("P0001"))]:
+        monkeypatch.setattr(time, "time", lambda days=days: began + days * DAY)
+        act()
+        refresh()
+        assert figures_of("P0000")["sales"] == 1
+
+
+def test_erasure_from_a_request_deletes_the_cookies(shopper):
+    make_products(1)
+    shopper.see("P0000")
+    request = RequestFactory().get("/", headers={"cookie": f"endcap={shopper.id}; endcap_ab=x; other=y"})
+    response = EndcapMiddleware(lambda request: api.erase_visitor(request) or HttpResponse())(request)
+    assert {name: cookie["max-age"] for name, cookie in response.cookies.items()} == {"endcap": 0, "endcap_ab": 0}
+    assert not PageView.objects.exists()
+
+
+@pytest.mark.parametrize("step", ["ranker.learning.refresh.reconcile_if_due", "ranker.stats.model.fit"])
+def test_a_failing_step_stops_neither_the_fold_nor_retention(shopper, monkeypatch, step):
+    make_products(1)
+    shopper.see("P0000")
+    monkeypatch.setattr(step, lambda *_, **__: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        refresh(time.time() + 40 * DAY)
+    assert DailyCount.objects.get().views == 1
+    assert not PageView.objects.exists()
+
+
+@committing
+def test_a_catalogue_sync_in_progress_does_not_hold_up_a_sale(shopper):
+    (product,) = make_products(1)
+    synced, sold = multiprocessing.Event(), multiprocessing.Event()
+    on_postgres = connection.vendor == "postgresql"
+
+    def slow_sync():
+        with transaction.atomic():
+            Product.objects.update(price=99)
+            assert sync([product.pk]) == 1
+            synced.set()
+            assert sold.wait(20 if on_postgres else 0.3) or not on_postgres
+
+    slow = start(slow_sync)
+    assert synced.wait(30)
+    assert api.record_sale(None, line_id=1, product=product)
+    sold.set()
+    assert finish(slow) == [0]

@@ -156,14 +156,6 @@ def test_a_category_is_ranked_and_paginated_by_itself():
     assert api.categories() == {"Bags": 75, "Coats": 75, "Hats": 75, "Shoes": 75}
 
 
-def test_ranking_within_a_list_survives_a_change_to_the_list():
-    products = make_products(200)[:100]
-    first = rank(within=products)
-    second = rank(within=[str(each.pk) for each in products if each.pk != first.keys[0]], cursor=first.next_cursor)
-    third = rank(within=Product.objects.filter(sku__lt="P0100"), cursor=second.next_cursor)
-    assert sorted(first.keys + second.keys + third.keys) == [product.pk for product in products]
-
-
 def test_the_same_link_gives_the_same_cards_and_no_new_views(shopper):
     make_products(200)
     link = shopper.open(shopper.open().next).next
@@ -318,3 +310,12 @@ def test_one_faulty_product_does_not_hold_back_the_others(shopper, monkeypatch):
     make_products(3)
     assert sorted(shopper.open().skus) == ["P0000", "P0002"]
     assert list(Item.objects.values_list("id", flat=True).order_by("id")) == [0, 1]
+
+
+@pytest.mark.parametrize("broken", ["shop.catalogue.ShopCatalogue.describe", "ranker.catalogue.host.render_cards"])
+def test_a_fault_in_every_card_leaves_the_shop_as_it_was(shopper, monkeypatch, caplog, broken):
+    make_products(5)
+    monkeypatch.setattr(broken, lambda *_: 1 / 0)
+    refreshed()
+    assert len(shopper.open().skus) == 5
+    assert "failed for 5 products" in caplog.text

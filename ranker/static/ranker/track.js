@@ -131,7 +131,7 @@
   function post(batch) {
     const body = JSON.stringify({ visitor: known() ?? undefined, events: batch.map((report) => report.event) });
     const retry = () => batch.forEach((report) => (report.news = true));
-    const answered = (reply) => reply.status >= 500 && retry();
+    const answered = (reply) => (reply.status >= 500 || reply.status === 429) && retry();
     fetch(url, { method: "POST", body, credentials, keepalive: true }).then(answered, retry);
   }
 
