@@ -28,7 +28,6 @@ def test_a_newcomer_ends_with_a_ranked_page_that_learns_from_a_purchase(reader, 
     (name, best), *others = ranking(reader.output).items()
     assert (name, best["views"], best["clicks"], best["sales"]) == ("Green mug", "1", "1", "1")
     assert all(row["sales"] == "0" and float(row["rate"]) < float(best["rate"]) for _, row in others)
-    reader.shell("python manage.py makemigrations --check")
 
     # The reader's app is called `shop`, as Endcap's storefront is.
     where = "import shop; print(shop.__path__[0])"
@@ -36,6 +35,7 @@ def test_a_newcomer_ends_with_a_ranked_page_that_learns_from_a_purchase(reader, 
     assert "endcap_storefront" in reader.shell(f"cd mysite && python -c '{where}'")
     reader.shell("""echo "$PWD" > "$(python -c 'import site; print(site.getsitepackages()[0])')/editable.pth" """)
     assert reader.shell(f"cd mysite && python -c '{where}'").strip() == str(reader.folder / "shop")
+    reader.shell("python manage.py makemigrations --check")
     (reader.folder / "shop/__init__.py").unlink()
     (reader.folder / "mysite/urls.py").write_text("urlpatterns = []")
     assert "ranker.E022" in reader.shell("! python manage.py check 2>&1")
