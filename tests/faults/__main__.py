@@ -10,6 +10,8 @@ from tests.faults.run import run, serving
 from tests.services import Missing
 
 SCHEDULES = {"postgresql": faults.ON_POSTGRESQL, "sqlite": faults.ON_SQLITE}
+# Two beats at the short run's one second would hold SQLite's write lock most of the time on a busy machine.
+REFRESH_SECONDS = "5"
 say = partial(print, flush=True)
 
 
@@ -25,7 +27,7 @@ def main():
         folder = Path(tempfile.mkdtemp(prefix="endcap-faults-"))
         say(f"On {database}. If the run fails, its logs stay in {folder}.")
         try:
-            with serving(folder, database == "postgresql") as site:
+            with serving(folder, database == "postgresql", ENDCAP_REFRESH_SECONDS=REFRESH_SECONDS) as site:
                 found = run(site, SCHEDULES[database], options.page_views, options.orders, say)
         except Missing as error:
             sys.exit(f"{error}. Install PostgreSQL and Redis, or pass --database sqlite.")
