@@ -7,6 +7,12 @@ class RankerConfig(AppConfig):
     verbose_name = "Homepage ranking"
     default_auto_field = "django.db.models.BigAutoField"
 
+    def import_models(self) -> None:
+        super().import_models()
+        from ranker.checks import refuse_shadowing
+
+        refuse_shadowing()
+
     def ready(self) -> None:
         from ranker import checks, signals
         from ranker.merchandising.group import create_group

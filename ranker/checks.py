@@ -13,6 +13,7 @@ from django.apps import apps
 from django.conf import settings
 from django.core import checks
 from django.core.checks import CheckMessage, Error, Warning
+from django.core.exceptions import ImproperlyConfigured
 from django.db import connection, router
 from django.db.models import QuerySet
 from django.template import TemplateDoesNotExist, TemplateSyntaxError
@@ -46,7 +47,7 @@ PER_VISITOR = re.compile(r"""(?<![\w."'/-])(csrf_token|request|user|perms|LANGUA
 
 
 def check_host(**_: Any) -> list[CheckMessage]:
-    separate = (_shadowing, _names, _numbers, _lists, _consent, _middleware, _urls, _static, _database)
+    separate = (_names, _numbers, _lists, _consent, _middleware, _urls, _static, _database)
     found = [problem for check in separate for problem in check()]
     # Each of these needs the one before it to be right.
     stages: list[Callable[[], Problems]] = [_product_model, _catalogue, _products, _card]
@@ -253,15 +254,17 @@ def _database() -> Problems:
             yield Warning(message, hint, id="ranker.W021")
 
 
-def _shadowing() -> Problems:
-    """Endcap's storefront is also called `shop`. It comes last on the path, but beats a folder with no __init__.py."""
+def refuse_shadowing() -> None:
+    """Endcap's storefront is also called `shop`. It comes last on the path, but beats a folder with no __init__.py.
+
+    Raised while models load, because the storefront would crash on a host's settings before any check could run.
+    """
     if not any(Path(app.path).parts[-2:] == ("endcap_storefront", "shop") for app in apps.get_app_configs()):
         return
     for folder in (Path(entry, "shop") for entry in sys.path):
         if folder.parent.name != "endcap_storefront" and any(folder.glob("*.py")):
             hint = f"Give it an __init__.py, and keep {folder.parent.resolve()} at the front of sys.path."
-            yield Error(f"Endcap's own storefront was loaded in place of {folder.resolve()}.", hint, id="ranker.E022")
-            return
+            raise ImproperlyConfigured(f"Endcap's own storefront was loaded in place of {folder.resolve()}. {hint}")
 
 
 def _suggestion(wrong: str, choices: list[str], cutoff: float = 0.6) -> str:

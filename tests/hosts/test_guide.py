@@ -37,5 +37,4 @@ def test_a_newcomer_ends_with_a_ranked_page_that_learns_from_a_purchase(reader, 
     assert reader.shell(f"cd mysite && python -c '{where}'").strip() == str(reader.folder / "shop")
     reader.shell("python manage.py makemigrations --check")
     (reader.folder / "shop/__init__.py").unlink()
-    (reader.folder / "mysite/urls.py").write_text("urlpatterns = []")
-    assert "ranker.E022" in reader.shell("! python manage.py check 2>&1")
+    assert "Give it an __init__.py" in reader.shell("! python manage.py check 2>&1")
