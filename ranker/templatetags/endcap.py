@@ -1,11 +1,12 @@
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
+from traceback import walk_stack
 from typing import Any
 from urllib.parse import urlencode
 
 from django import template
 from django.core.exceptions import ImproperlyConfigured
 from django.http import HttpRequest
-from django.template.base import Node, Parser, Token
+from django.templatetags.cache import CacheNode
 from django.urls import NoReverseMatch, reverse
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
@@ -26,7 +27,7 @@ def rank(
     more: bool = True,
 ) -> api.Page:
     """`{% rank as page %}`, for a template that lays out its own list. With `more=False` it has one page only."""
-    request = _request(context)
+    request = request_for_one_visitor(context)
     cursor = request.GET.get("cursor") if more else None
     name = str(category) if category else None
     page = api.rank(request, category=name, within=within, cursor=cursor, size=int(size) if size else None)
@@ -39,7 +40,8 @@ def rank(
 @register.inclusion_tag("ranker/grid.html", takes_context=True)
 def ranked_products(context: template.Context, css_class: str = "", **listing: Any) -> dict[str, Any]:
     """The cards, a link to the next page and the tracking script."""
-    return {"page": rank(context, **listing), "css_class": css_class, "query": _request(context).GET}
+    page = rank(context, **listing)
+    return {"page": page, "css_class": css_class, "query": page.request.GET}
 
 
 @register.simple_tag
@@ -77,25 +79,14 @@ def endcap_script() -> str:
     return api.script_tag()
 
 
-def _request(context: template.Context) -> HttpRequest:
+def request_for_one_visitor(context: template.Context) -> HttpRequest:
+    """Refuses to render inside `{% cache %}`, which would give the first visitor's cards and tokens to everyone."""
+    # Through an include or a parent template, only the call stack shows it.
+    if any(frame.f_code is CacheNode.render.__code__ for frame, _ in walk_stack(None)):
+        raise template.TemplateSyntaxError(
+            "Endcap's tags are for one visitor. Move this out of {% cache %}, or use {% fetched_products %}."
+        )
     request = getattr(context, "request", None) or context.get("request")
     if request is None:
-        raise ImproperlyConfigured("A ranked list needs the request: use render(request, ...), not render_to_string.")
+        raise ImproperlyConfigured("Endcap's tags need the request: use render(request, ...), not render_to_string.")
     return request
-
-
-def _never_cached(compile_tag: Callable[[Parser, Token], Node]) -> Callable[[Parser, Token], Node]:
-    """`{% cache %}` would give the first visitor's order, token and cards to everyone."""
-
-    def checked(parser: Parser, token: Token) -> Node:
-        if any(command == "cache" for command, _ in parser.command_stack):
-            raise template.TemplateSyntaxError(
-                "A ranked list is for one visitor. Move it out of {% cache %}, or use {% fetched_products %}."
-            )
-        return compile_tag(parser, token)
-
-    return checked
-
-
-for _name in ("rank", "ranked_products"):
-    register.tag(_name, _never_cached(register.tags[_name]))

@@ -64,11 +64,12 @@ def test_the_references_own_markup_has_one_child_for_each_product():
     assert html.count("<article>") == 2 and 'data-endcap-cards="2"' in html and "track.js" in html
 
 
-@pytest.mark.parametrize("tag", ["{% ranked_products %}", "{% if True %}{% rank as page %}{% endif %}"])
+@pytest.mark.parametrize("tag", ["{% ranked_products %}", "{% rank as page %}", "{% include part %}"])
 def test_a_ranked_list_inside_a_cached_fragment_is_refused(tag):
+    part = Template("{% load endcap_experiments %}{% endcap_banner %}")
     with pytest.raises(TemplateSyntaxError, match="fetched_products"):
-        render("{% cache 60 home %}" + tag + "{% endcache %}")
-    render("{% cache 60 menu %}{% endcache %}" + tag)
+        render("{% cache 60 home %}" + tag + "{% endcache %}", part=part)
+    render("{% cache 60 menu %}{% endcache %}" + tag, part=part)
 
 
 def test_a_fetched_list_leaves_nothing_of_the_visitor_in_its_page(shopper):
