@@ -75,6 +75,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "ranker.middleware.EndcapMiddleware",
+    "ranker.headless.middleware.RankMiddleware",
 ]
 # Only admin has messages, and this storage costs other pages the least.
 MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"
