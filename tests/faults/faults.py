@@ -125,7 +125,8 @@ def corrupt_the_newest_snapshot(site, shoppers):
         newest = site.newest_snapshot()
         site.sql(f"UPDATE ranker_storedsnapshot SET data = substr(data, 1, 900) WHERE id = {newest}")
         kill_after(site, "beacon-stored")
-        wait_until(lambda: newest - 1 in served_snapshots(site), PATIENCE)
+        site.wait_for_servers()
+        assert newest - 1 in served_snapshots(site)
         assert_homepage_is_served(site)
         assert "damaged" in [problem["name"] for problem in site.status()["problems"]]
 
