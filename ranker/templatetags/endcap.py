@@ -88,5 +88,5 @@ def request_for_one_visitor(context: template.Context) -> HttpRequest:
         )
     request = getattr(context, "request", None) or context.get("request")
     if request is None:
-        raise ImproperlyConfigured("Endcap's tags need the request: use render(request, ...), not render_to_string.")
+        raise ImproperlyConfigured("This tag needs the request: use render(request, ...), not render_to_string.")
     return request
