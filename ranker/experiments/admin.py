@@ -91,9 +91,9 @@ class ExperimentAdmin(admin.ModelAdmin):
         return ("kind", "key", "goal") if _started(obj) else ()
 
     def changelist_view(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> HttpResponse:
-        taken = Experiment.objects.filter(kind=Experiment.Kind.RANKING, status=Experiment.Status.RUNNING).exists()
-        offered = not taken and request.user.has_perms(views.HoldoutView.permission_required)
-        context = {"title": "Experiments", "holdout": HoldoutForm() if offered else None}
+        taken = Experiment.objects.filter(kind=Experiment.Kind.RANKING, status=Experiment.Status.RUNNING).first()
+        allowed = request.user.has_perms(views.HoldoutView.permission_required)
+        context = {"title": "Experiments", "holdout": HoldoutForm() if allowed else None, "order_test": taken}
         return super().changelist_view(request, context | (extra_context or {}))
 
     def save_model(self, request: HttpRequest, obj: Experiment, form: ModelForm, change: bool) -> None:

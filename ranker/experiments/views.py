@@ -82,10 +82,13 @@ class ResultsView(AdminView):
     def variants(self, experiment: Experiment) -> list[dict[str, Any]]:
         home = self.admin.admin_site.each_context(self.request)["site_url"] or "/"
         previewable = experiment.status != Experiment.Status.ENDED
+        fixed = experiment.allocation == Experiment.Allocation.FIXED
+        shares = sum(variant.share for variant in experiment.variants.all())
         return [
             {
                 "name": variant.name,
                 "colour": pictures.colour(place),
+                "percent": 100 * variant.share / shares if fixed and shares else None,
                 "kept": place == experiment.kept,
                 "banner": experiment.kind == Kind.BANNER and (banner.render(variant) or "No banner"),
                 "order": experiment.kind == Kind.RANKING and variant.get_order_display(),

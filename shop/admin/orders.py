@@ -58,7 +58,7 @@ class LineInline(admin.TabularInline):
 @admin.register(Order)
 class OrderAdmin(admin.ModelAdmin):
     inlines = [LineInline]
-    list_display = ["reference", "placed_at", "name", "status", "shown_total", "shown_refunds"]
+    list_display = ["reference", "status", "shown_total", "name", "placed_at", "shown_refunds"]
     list_filter = ["status", "placed_at"]
     search_fields = ["reference", "name", "email"]
     actions = ["deliver"]

@@ -49,13 +49,12 @@ class VariantInline(admin.TabularInline):
 class ProductAdmin(RankingAdminMixin, admin.ModelAdmin):
     form = StockForm
     inlines = [VariantInline]
-    list_display = ["thumbnail", "name", "sku", "category", "shown_price", "units", "published"]
+    list_display = ["thumbnail", "name", "shown_price", "units", "published", "sku", "category"]
     list_display_links = ["name"]
     list_filter = ["published", "category"]
     search_fields = ["name", "sku", "brand"]
     actions = ["publish", "unpublish"]
     list_per_page = 50
-    show_full_result_count = False
 
     def get_fields(self, request: HttpRequest, obj: Product | None = None) -> Any:
         # Variants have their own price and stock, so editing the product's would do nothing.

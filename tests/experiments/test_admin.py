@@ -99,7 +99,12 @@ def test_once_started_shares_can_change_but_not_what_is_measured(merchandiser):
 
 def test_one_click_starts_a_holdout_and_a_second_click_no_other(merchandiser):
     assert "Start a holdout" in text(merchandiser.get(LIST))
-    assert "The holdout has started" in text(merchandiser.post(LIST + "holdout/", follow=True))
+    results = text(merchandiser.post(LIST + "holdout/", follow=True))
+    assert all(said in results for said in ("The holdout has started", "20% share", "80% share"))
+    assert "takes its ranking off the homepage" in results
+    listed = text(merchandiser.get(LIST))
+    assert "first pause or end" in listed
+    assert "Start a holdout" not in listed
     assert "already testing the order" in text(merchandiser.post(LIST + "holdout/", follow=True))
     assert periods.study_of(Experiment.objects.get()).tally.shares.tolist() == [[0.2, 0.8]]
 

@@ -138,6 +138,11 @@ def test_unpublishing_in_bulk_reaches_the_ranker(admin_client, mug, django_captu
     assert not item("MUG").on_sale
 
 
+def test_the_product_list_offers_to_show_all_only_when_it_is_filtered(admin_client, mug, shirt):
+    assert "small quiet" not in admin_client.get("/admin/shop/product/").text
+    assert "2 total" in admin_client.get("/admin/shop/product/?q=MUG").text
+
+
 def test_the_product_list_runs_no_query_per_row(admin_client, django_assert_max_num_queries):
     make_products(50)
     with django_assert_max_num_queries(25):
