@@ -26,7 +26,7 @@ def fold(batches: int = MAX_BATCHES) -> Evidence:
         with transaction.atomic():
             learning = Learning.lock()
             if learning.revision != revision:
-                evidence = _read(learning)
+                evidence = read_evidence(learning)
             ledger = Ledger()
             views, changed = fold_views.fold_views(evidence, ledger)
             sales = fold_sales.fold_sales(evidence, ledger, changed)
@@ -41,7 +41,7 @@ def fold(batches: int = MAX_BATCHES) -> Evidence:
     return evidence
 
 
-def _read(learning: Learning) -> Evidence:
+def read_evidence(learning: Learning) -> Evidence:
     if not learning.revision:
         return Evidence()
     try:

@@ -4,23 +4,20 @@ import logging
 import time
 from contextlib import ExitStack
 from dataclasses import dataclass
-from typing import cast
 
 import numpy as np
 from django.db import transaction
 
 from ranker.catalogue.sync import reconcile_if_due
-from ranker.conf import conf
 from ranker.experiments import hooks
 from ranker.figures import Figures
+from ranker.learning import fitting
 from ranker.learning.fold import fold
 from ranker.learning.inputs import read_positions, read_products, read_totals, read_window
 from ranker.learning.retention import prune
 from ranker.models import Head, Item, RankingSettings, StoredFigures, StoredSnapshot
 from ranker.serving import plan
 from ranker.serving.snapshot import Snapshot
-from ranker.stats import model, objective, textbook
-from ranker.stats.types import DAY
 
 log = logging.getLogger(__name__)
 
@@ -53,15 +50,11 @@ def refit(now: float) -> Refreshed:
     settings, products = RankingSettings.read(), read_products()
     size = len(products.price)
     counts = read_totals(size)
-    value = objective.values(cast(objective.Objective, settings.objective), products)
-    default_prior = (settings.default_rate, settings.default_worth)
-    if settings.model == RankingSettings.Model.TEXTBOOK:
-        days = settings.window_days
-        views, sales = read_window(size, days, now) if days else (counts["views"], counts["sales"])
-        posterior = textbook.fit(views, sales, products, default_prior)
-    else:
-        window = conf().attribution_days * DAY
-        posterior = model.fit(evidence, products, now, value=value, default_prior=default_prior, window=window)
+    views, sales = counts["views"], counts["sales"]
+    if settings.model == RankingSettings.Model.TEXTBOOK and settings.window_days:
+        views, sales = read_window(size, settings.window_days, now)
+    posterior = fitting.fit(settings, products, evidence, views, sales, now)
+    value = fitting.values(settings, products)
     snapshot = Snapshot(
         id=0,
         arrival=arrival,

@@ -6,17 +6,17 @@ from functools import lru_cache
 
 import numpy as np
 
-from ranker import arrays
 from ranker.catalogue.labels import Target
 from ranker.charts import Html
-from ranker.conf import conf
+from ranker.learning import fitting
+from ranker.learning.fold import read_evidence
 from ranker.learning.inputs import read_products
 from ranker.merchandising import pictures, products
 from ranker.merchandising.outlook import Outlook
 from ranker.models import Learning, RankingSettings
-from ranker.stats import model, objective, textbook
+from ranker.stats import textbook
 from ranker.stats.evidence import Evidence
-from ranker.stats.types import DAY, Ints, Posterior, Products
+from ranker.stats.types import Ints, Posterior, Products
 
 Belief = tuple[float, float]  # rate and worth
 Beta = tuple[float, float]
@@ -87,23 +87,13 @@ def _refit(outlook: Outlook, items: Ints, belief: Belief) -> Posterior:
     rate[items], worth[items] = belief
     evidence, catalogue = _inputs(outlook)
     catalogue = replace(catalogue, prior_rate=rate, prior_worth=worth)
-    default_prior = settings.default_rate, settings.default_worth
-    if settings.model == RankingSettings.Model.TEXTBOOK:
-        return textbook.fit(outlook.figures.own_views, outlook.figures.own_sales, catalogue, default_prior)
-    return model.fit(
-        evidence,
-        catalogue,
-        outlook.state.head.refreshed_at or time.time(),
-        value=objective.values(settings.objective, catalogue),  # type: ignore[arg-type]
-        default_prior=default_prior,
-        window=conf().attribution_days * DAY,
-    )
+    figures, now = outlook.figures, outlook.state.head.refreshed_at or time.time()
+    return fitting.fit(settings, catalogue, evidence, figures.own_views, figures.own_sales, now)
 
 
 @lru_cache(maxsize=1)
 def _inputs(outlook: Outlook) -> tuple[Evidence, Products]:
-    learning = Learning.read()
-    evidence = Evidence.from_arrays(arrays.unpack(learning.evidence)) if learning.revision else Evidence()
+    evidence = read_evidence(Learning.read())
     return evidence, Products(**{name: values[: outlook.size] for name, values in vars(read_products()).items()})
 
 
