@@ -25,6 +25,7 @@ class EndcapMiddleware:
         flags: dict[str, Any] = {"path": "/", "httponly": True, "samesite": "Lax", "secure": request.is_secure()}
         seconds = int(conf().cookie_days * DAY)
         for name, value in visit.cookies.items():
+            flags["max-age"] = seconds if value else 0
             response.cookies[name] = value
-            response.cookies[name].update(flags | {"max-age": seconds if value else 0})
+            response.cookies[name].update(flags)
         return response

@@ -1,7 +1,12 @@
+import uuid
+
+import django.core.validators
 import django.db.models.deletion
+import django.utils.timezone
 from django.conf import settings
 from django.db import migrations, models
 
+import ranker.models.experiments
 import ranker.models.published
 from ranker.migrations._host import product_migration
 
@@ -11,9 +16,29 @@ class Migration(migrations.Migration):
 
     dependencies = [
         product_migration(settings.ENDCAP_PRODUCT_MODEL),
+        migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 
     operations = [
+        migrations.CreateModel(
+            name="ApiKey",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("name", models.CharField(help_text="What will use it, such as “Checkout server”.", max_length=100)),
+                ("hint", models.CharField(editable=False, max_length=15, verbose_name="starts with")),
+                ("digest", models.CharField(editable=False, max_length=64, unique=True)),
+                (
+                    "made_at",
+                    models.DateTimeField(default=django.utils.timezone.now, editable=False, verbose_name="made"),
+                ),
+                ("used_at", models.DateTimeField(editable=False, null=True, verbose_name="last used")),
+                ("revoked_at", models.DateTimeField(editable=False, null=True, verbose_name="revoked")),
+            ],
+            options={
+                "verbose_name": "API key",
+                "default_permissions": ("add", "change", "view"),
+            },
+        ),
         migrations.CreateModel(
             name="DailyTotal",
             fields=[
@@ -77,6 +102,7 @@ class Migration(migrations.Migration):
             ],
             options={
                 "verbose_name": "product",
+                "verbose_name_plural": "ranking list",
                 "default_permissions": ("view",),
             },
         ),
@@ -129,6 +155,126 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Change",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("at", models.DateTimeField(default=django.utils.timezone.now, verbose_name="when")),
+                ("who", models.TextField(blank=True)),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[("prior", "Priors"), ("rule", "Rules"), ("rankingsettings", "Settings")], max_length=20
+                    ),
+                ),
+                ("summary", models.TextField()),
+                ("size", models.PositiveIntegerField()),
+                (
+                    "undoes",
+                    models.OneToOneField(
+                        null=True, on_delete=django.db.models.deletion.PROTECT, related_name="undo", to="ranker.change"
+                    ),
+                ),
+                (
+                    "user",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name_plural": "change history",
+                "default_permissions": ("view",),
+            },
+        ),
+        migrations.CreateModel(
+            name="Experiment",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("name", models.CharField(max_length=100)),
+                ("key", models.SlugField(max_length=100, unique=True)),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("banner", "Homepage banner"),
+                            ("ranking", "Order of products"),
+                            ("named", "Something an engineer has built"),
+                        ],
+                        default="banner",
+                        max_length=10,
+                    ),
+                ),
+                ("goal", models.CharField(blank=True, max_length=100)),
+                (
+                    "allocation",
+                    models.CharField(
+                        choices=[("fixed", "Fixed shares"), ("thompson", "More to the leader (Thompson sampling)")],
+                        default="fixed",
+                        max_length=10,
+                    ),
+                ),
+                (
+                    "window_days",
+                    models.PositiveIntegerField(
+                        blank=True,
+                        null=True,
+                        validators=[
+                            django.core.validators.MinValueValidator(1),
+                            django.core.validators.MaxValueValidator(365),
+                        ],
+                    ),
+                ),
+                (
+                    "status",
+                    models.CharField(
+                        choices=[("draft", "Draft"), ("running", "Running"), ("paused", "Paused"), ("ended", "Ended")],
+                        default="draft",
+                        editable=False,
+                        max_length=10,
+                    ),
+                ),
+                ("started_at", models.DateTimeField(editable=False, null=True)),
+                ("ended_at", models.DateTimeField(editable=False, null=True)),
+                ("kept", models.PositiveSmallIntegerField(editable=False, null=True)),
+                ("simulated", models.BooleanField(default=False, editable=False)),
+                (
+                    "salt",
+                    models.BigIntegerField(default=ranker.models.experiments.new_salt, editable=False, unique=True),
+                ),
+                ("visitors", models.BigIntegerField(default=0, editable=False)),
+                ("verdict", models.TextField(blank=True, editable=False)),
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(
+                        condition=models.Q(("status", "running"), models.Q(("kind", "named"), _negated=True)),
+                        fields=("kind",),
+                        name="ranker_experiment_one_a_place",
+                    )
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="GoalEvent",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("visitor", models.BigIntegerField(db_index=True)),
+                ("name", models.CharField(max_length=100)),
+                ("at", models.FloatField()),
+                ("day", models.IntegerField(db_index=True)),
+                ("pending", models.BooleanField(default=True)),
+            ],
+            options={
+                "default_permissions": (),
+                "indexes": [
+                    models.Index(condition=models.Q(("pending", True)), fields=["id"], name="ranker_goalevent_pending")
+                ],
+            },
+        ),
+        migrations.CreateModel(
             name="History",
             fields=[
                 (
@@ -174,6 +320,34 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Edit",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("key", models.CharField(max_length=40)),
+                ("before", models.JSONField(null=True)),
+                ("after", models.JSONField(null=True)),
+                (
+                    "change",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="edits", to="ranker.change"
+                    ),
+                ),
+                (
+                    "item",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="ranker.item",
+                    ),
+                ),
+            ],
+            options={
+                "default_permissions": (),
+            },
+        ),
+        migrations.CreateModel(
             name="Arrival",
             fields=[
                 ("id", models.BigIntegerField(primary_key=True, serialize=False)),
@@ -189,6 +363,32 @@ class Migration(migrations.Migration):
             options={
                 "default_permissions": (),
             },
+        ),
+        migrations.CreateModel(
+            name="Dashboard",
+            fields=[],
+            options={
+                "verbose_name": "dashboard",
+                "verbose_name_plural": "dashboard",
+                "proxy": True,
+                "default_permissions": (),
+                "indexes": [],
+                "constraints": [],
+            },
+            bases=("ranker.item",),
+        ),
+        migrations.CreateModel(
+            name="Preview",
+            fields=[],
+            options={
+                "verbose_name": "homepage preview",
+                "verbose_name_plural": "homepage preview",
+                "proxy": True,
+                "default_permissions": (),
+                "indexes": [],
+                "constraints": [],
+            },
+            bases=("ranker.item",),
         ),
         migrations.CreateModel(
             name="LeftOut",
@@ -318,6 +518,25 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Upload",
+            fields=[
+                ("id", models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
+                ("kind", models.TextField()),
+                ("name", models.TextField()),
+                ("made_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("content", models.BinaryField()),
+                (
+                    "user",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to=settings.AUTH_USER_MODEL
+                    ),
+                ),
+            ],
+            options={
+                "default_permissions": (),
+            },
+        ),
+        migrations.CreateModel(
             name="DailyCount",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -341,6 +560,64 @@ class Migration(migrations.Migration):
                 "abstract": False,
                 "default_permissions": (),
                 "constraints": [models.UniqueConstraint(fields=("item", "day"), name="ranker_dailycount_once")],
+            },
+        ),
+        migrations.CreateModel(
+            name="Participant",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("visitor", models.BigIntegerField()),
+                ("period", models.PositiveIntegerField()),
+                ("variant", models.PositiveSmallIntegerField()),
+                ("at", models.FloatField()),
+                ("day", models.IntegerField(db_index=True)),
+                ("seconds", models.FloatField(null=True)),
+                ("revision", models.IntegerField(db_default=0)),
+                ("pending", models.BooleanField(db_default=True)),
+                ("counted_bin", models.SmallIntegerField(null=True)),
+                ("counted_converted", models.BooleanField(db_default=False)),
+                ("counted_revenue", models.BigIntegerField(db_default=0)),
+                (
+                    "experiment",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="ranker.experiment"
+                    ),
+                ),
+            ],
+            options={
+                "default_permissions": (),
+                "indexes": [
+                    models.Index(
+                        condition=models.Q(("pending", True)), fields=["id"], name="ranker_participant_pending"
+                    )
+                ],
+                "constraints": [
+                    models.UniqueConstraint(fields=("visitor", "experiment"), name="ranker_participant_once")
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="Period",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("number", models.PositiveIntegerField()),
+                ("at", models.FloatField()),
+                ("shares", models.JSONField()),
+                ("totals", models.JSONField()),
+                ("times", models.JSONField(default=dict)),
+                (
+                    "experiment",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="periods",
+                        to="ranker.experiment",
+                    ),
+                ),
+            ],
+            options={
+                "default_permissions": (),
+                "constraints": [models.UniqueConstraint(fields=("experiment", "number"), name="ranker_period_once")],
             },
         ),
         migrations.CreateModel(
@@ -410,6 +687,7 @@ class Migration(migrations.Migration):
                 ("factor", models.FloatField(blank=True, null=True)),
                 ("starts", models.DateTimeField(blank=True, null=True)),
                 ("ends", models.DateTimeField(blank=True, null=True)),
+                ("note", models.CharField(blank=True, max_length=200)),
                 (
                     "item",
                     models.ForeignKey(
@@ -456,7 +734,7 @@ class Migration(migrations.Migration):
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("line_id", models.TextField(unique=True)),
-                ("order_id", models.TextField(blank=True)),
+                ("order_id", models.TextField(blank=True, db_index=True)),
                 ("visitor", models.BigIntegerField(null=True)),
                 ("at", models.FloatField()),
                 ("day", models.IntegerField()),
@@ -486,6 +764,73 @@ class Migration(migrations.Migration):
                     ),
                     models.Index(
                         condition=models.Q(("visitor__isnull", False)), fields=["day"], name="ranker_sale_linked_day"
+                    ),
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="Variant",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("name", models.CharField(max_length=50)),
+                (
+                    "share",
+                    models.PositiveIntegerField(
+                        default=50,
+                        validators=[
+                            django.core.validators.MinValueValidator(1),
+                            django.core.validators.MaxValueValidator(1000),
+                        ],
+                    ),
+                ),
+                ("prior_percent", models.FloatField(blank=True, null=True)),
+                ("prior_worth", models.FloatField(blank=True, null=True)),
+                ("text", models.CharField(blank=True, max_length=200)),
+                (
+                    "colour",
+                    models.CharField(
+                        default="#1f6f4a",
+                        max_length=7,
+                        validators=[
+                            django.core.validators.RegexValidator("\\A#[0-9a-fA-F]{6}\\Z", "Write it like #1f6f4a.")
+                        ],
+                    ),
+                ),
+                ("link", models.CharField(blank=True, max_length=500)),
+                (
+                    "order",
+                    models.CharField(
+                        choices=[
+                            ("ranked", "Ranked by Endcap"),
+                            ("bestsellers", "Bestsellers first"),
+                            ("own", "The shop's own order"),
+                            ("manual", "These products first, then bestsellers"),
+                        ],
+                        default="ranked",
+                        max_length=20,
+                    ),
+                ),
+                ("skus", models.TextField(blank=True)),
+                (
+                    "experiment",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="variants", to="ranker.experiment"
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["id"],
+                "default_permissions": (),
+                "constraints": [
+                    models.CheckConstraint(condition=models.Q(("share__gte", 1)), name="ranker_variant_has_share"),
+                    models.CheckConstraint(
+                        condition=models.Q(
+                            ("prior_percent__gt", 0),
+                            ("prior_percent__lt", 100),
+                            ("prior_worth__gt", 0),
+                            ("prior_worth__lte", 1000000000.0),
+                        ),
+                        name="ranker_variant_prior_possible",
                     ),
                 ],
             },
