@@ -35,7 +35,7 @@ class Evidence:
 
     def weigh(self, views: Views) -> Floats:
         """Each page view's chance of being bona fide, from what was learned so far."""
-        recent = self._faded_stays(views.at.max(initial=self.latest), SHARE_HALF_LIFE)
+        recent = self._faded_stays(float(views.at.max(initial=float(self.latest))), SHARE_HALF_LIFE)
         return visits.chance_bona_fide(self.groups, recent, views.seconds, _has_click(views))
 
     def add_views(self, views: Views, weights: Floats, sign: int = 1) -> None:

@@ -54,7 +54,7 @@ class _Grouping:
         self.doubt = np.full(self.size, guess)
 
     def sums(self, values: Floats) -> Floats:
-        sums = np.bincount(self.index, values, self.size)
+        sums = np.asarray(np.bincount(self.index, values, self.size), float)
         sums[0] = 0
         return sums
 
@@ -106,7 +106,7 @@ def _fit_effects(
     """Weighted ridge regression. Solves for the slopes together with each grouping in turn, and returns them."""
     rows = design * weight
     normal = rows @ design.T + np.diag(firmness)
-    slopes = np.linalg.solve(normal, design @ weighted + firmness * guesses)
+    slopes: np.ndarray = np.linalg.solve(normal, design @ weighted + firmness * guesses)
     for group in groups:
         left = weighted - weight * sum(other.effects[other.index] for other in groups if other is not group)
         cross = np.array([group.sums(row) for row in rows])

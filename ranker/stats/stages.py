@@ -69,7 +69,7 @@ def _history(products: Products, price: Feature) -> tuple[Feature, Feature]:
     views = np.maximum(products.page_views, 0)
     sales = np.clip(products.page_sales, 0, views)
     log_views = _centred(np.log1p(views), views > 0)
-    popularity = log_views / max(np.sqrt(log_views @ log_views / max((views > 0).sum(), 1)), 1)
+    popularity = log_views / max(float(log_views @ log_views) / max(int((views > 0).sum()), 1), 1.0) ** 0.5
     usual = (sales.sum() + 1) / (views.sum() + 2)
     fitted = pool(sales, views, [price, Feature(popularity)], [products.category, products.brand], usual, 0.5)
     return Feature(popularity, 0.2, 0.2), Feature(fitted.mean - fitted.mean.mean(), 0.8, 0.2, fitted.variance)
