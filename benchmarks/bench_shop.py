@@ -10,7 +10,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
-from shop.processes import children
+from shop.processes import TUNING, children
 from tests.services import Postgres, free_port, wait_for_port
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -38,7 +38,7 @@ class Bench:
 
     def serve(self, stack: ExitStack) -> None:
         command = [sys.executable, "-m", *children("127.0.0.1", self.port, workers=1)[0].arguments]
-        self.server = subprocess.Popen(command, env=self.environment)
+        self.server = subprocess.Popen(command, env=TUNING | self.environment)
         stack.callback(self.server.wait)
         stack.callback(self.server.terminate)
         wait_for_port(self.port)

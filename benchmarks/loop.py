@@ -4,7 +4,7 @@ from benchmarks import visits
 from benchmarks.bench_shop import Bench, bench_shop
 from benchmarks.figures import heading, row
 from benchmarks.load import Visit, drive, get
-from benchmarks.pages import measure, rates
+from benchmarks.pages import best_rate, measure, rates
 from tests.services import Missing
 
 PAGE_VIEWS = 100_000
@@ -26,7 +26,7 @@ def accept(bench: Bench, count: int) -> float:
 
 def pairs(bench: Bench, name: str) -> None:
     ours, textbook = rates((bench, visits.page_and_beacon), (bench, visits.textbook_page_and_beacon))
-    row(name, ours, textbook, least=4)
+    row(name, ours, best_rate(bench, visits.textbook_page_and_beacon, textbook), least=4)
 
 
 def measure_loop(bench: Bench) -> None:
@@ -41,7 +41,7 @@ def measure_loop(bench: Bench) -> None:
     page = measure(bench, visits.page("/"), 1)
     row("Bytes of a homepage, uncompressed", page.received / len(page.latencies))
     ours, textbook = rates((bench, visits.page("/")), (bench, visits.page("/textbook")))
-    row("Homepages a second", ours, textbook, least=10)
+    row("Homepages a second", ours, best_rate(bench, visits.page("/textbook"), textbook), least=10)
     pairs(bench, "Page plus beacon, pairs a second")
     bench.job("switch_everything_on")
     pairs(bench, "  with rules and two experiments")

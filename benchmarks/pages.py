@@ -10,8 +10,8 @@ from benchmarks.bench_shop import Bench, bench_shop, result_of
 from benchmarks.figures import heading, row
 from benchmarks.load import Result, Visit, drive, get
 
-ROUNDS = 3
-SECONDS = 1.5
+ROUNDS = 5
+SECONDS = 1.0
 CHURN_SECONDS = 15
 Load = tuple[Bench, Callable[[], Visit]]
 
@@ -31,6 +31,11 @@ def rates(*loads: Load, at_once: int = 0) -> list[float]:
     return [statistics.median(each) for each in zip(*rounds, strict=True)]
 
 
+def best_rate(bench: Bench, visit: Callable[[], Visit], beside: float) -> float:
+    """Threads contend in the textbook page, so it is also given one connection, and credited with the better rate."""
+    return max(beside, *rates((bench, visit), at_once=1))
+
+
 def deep_page(bench: Bench, number: int) -> Callable[[], Visit]:
     links: list[str] = []
     drive(bench.port, lambda: visits.walk(number, links), 60, most=50)
@@ -47,6 +52,7 @@ def homepages(small: Bench, large: Bench) -> None:
     ours, textbook, empty, headless, at_size = rates(
         (small, home), (small, visits.page("/textbook")), (small, visits.page("/empty")), (small, api), (large, home)
     )
+    textbook = best_rate(small, visits.page("/textbook"), textbook)
     row("Homepage, 1,000 products, against the textbook page", ours, textbook, least=10)
     row("  against an empty view", ours, empty)
     row("/api/rank, against the homepage", headless, ours, least=1)

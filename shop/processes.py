@@ -15,6 +15,12 @@ from django.conf import settings
 
 # A slow admin page should not hold up shoppers. More threads than this only contend for the interpreter.
 WEB_THREADS = 4
+TUNING = {
+    # Each process would otherwise start a thread for every core, for arrays too small to gain from it.
+    "OPENBLAS_NUM_THREADS": "1",
+    # glibc would otherwise keep the memory of each old snapshot's arrays, in each thread.
+    "MALLOC_MMAP_THRESHOLD_": "524288",
+}
 STOP_SECONDS = 10
 LONGEST_PAUSE_SECONDS = 30
 PR_SET_PDEATHSIG = 1
@@ -87,10 +93,8 @@ def supervise(
     running: list[Child], overrides: dict[str, str], each_turn: Callable[[], None], warn: Callable[[str], None]
 ) -> None:
     """Keep the children running until SIGINT, SIGTERM or SIGHUP, then stop them."""
-    environment = os.environ | overrides
+    environment = TUNING | dict(os.environ) | overrides
     environment["PYTHONPATH"] = os.pathsep.join(filter(None, [str(settings.PACKAGE.parent), os.getenv("PYTHONPATH")]))
-    # Each process would otherwise start a thread for every core, for arrays too small to gain from it.
-    environment.setdefault("OPENBLAS_NUM_THREADS", "1")
     received: list[int] = []
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         # nohup asks for SIGHUP to be ignored.

@@ -20,7 +20,7 @@ def empty(request: HttpRequest) -> HttpResponse:
 
 
 def page(request: HttpRequest) -> HttpResponse:
-    ids, alpha, beta = np.array(Arm.objects.values_list("pk", "alpha", "beta")).T
+    ids, alpha, beta = np.array(list(Arm.objects.values_list("pk", "alpha", "beta"))).T
     top = ids[np.argsort(-rng.beta(alpha, beta))[:48]].astype(int).tolist()
     found = Product.objects.with_options().defer("description").in_bulk(top)
     cards = render_to_string("textbook/cards.html", {"products": [found[pk] for pk in top]})

@@ -1,5 +1,6 @@
 """A fixed list of products with fixed odds, so that one seed gives one order on every server."""
 
+import threading
 from collections.abc import Sequence
 from typing import Protocol
 
@@ -56,11 +57,23 @@ class Edition:
         self.listed = snapshot.on_sale & ~rules.hidden(snapshot.category, snapshot.brand)
         self.factors = rules.factors(snapshot.category, snapshot.brand)
         self._decks: dict[tuple[Order, Target | None], Deck] = {}
+        self._building = threading.Lock()
 
     def deck(self, order: Order, group: Target | None = None) -> Deck:
-        deck = self._decks.get((order, group))
-        if deck is None:
-            deck = self._tiers(order, self.listed_in(group, np.arange(len(self.listed))), keyed=False)
+        return self._decks.get((order, group)) or self._build(order, group)
+
+    def take_over(self, before: "Edition") -> None:
+        """Builds the homepage's decks while `before` is still being served, then frees what its links seldom need."""
+        decks = before._decks.copy()
+        for order, group in decks:
+            if group is None:
+                self.deck(order)
+        before._decks = {key: deck for key, deck in decks.items() if key == ("ranked", None)}
+
+    def _build(self, order: Order, group: Target | None) -> Deck:
+        with self._building:
+            deck = self._decks.get((order, group))
+            deck = deck or self._tiers(order, self.listed_in(group, np.arange(len(self.listed))), keyed=False)
             # Any text can be asked for as a category, so only real ones may take up memory.
             if deck.size:
                 self._decks[order, group] = deck

@@ -24,7 +24,7 @@ T = TypeVar("T")
 CHECK_SECONDS = 1.0
 RETRY_SECONDS = 1.5  # after a failed check
 WAIT_SECONDS = 0.5  # from the start of another thread's check
-KEPT_ITEMS = 500_000  # over all the older editions that open pagination keeps in memory
+KEPT_ITEMS = 300_000  # over all the editions that open pagination keeps in memory
 
 
 class Recent(Generic[T]):
@@ -59,8 +59,11 @@ class State:
         self.arrival = max(head.arrival, snapshot.arrival)
         self._editions: Recent[Edition] = before._editions if before else Recent()
         self._plans: Recent[Plan] = before._plans if before else Recent()
-        known = before.edition.snapshot if before else None
-        self.edition: Edition = self._edition(snapshot.id, self.arrival, self.rules, known)
+        # Going on from the last state reads only the new arrivals, so a scheduled rule starts without the database.
+        listed = before.edition.snapshot if before and before.snapshot is snapshot else snapshot
+        if not before or before.snapshot is not snapshot or before.arrival != self.arrival:
+            listed = listed.with_arrivals(self.arrival)
+        self.edition: Edition = self._edition(listed.id, listed.arrival, self.rules, lambda: listed)
         self._categories: Mapping[str, int] | None = None
         self._categories_before: Mapping[str, int] | None = before._categories if before else None
 
@@ -77,18 +80,16 @@ class State:
         plan = self.plan
         if cursor.plan != plan.id:
             plan = self._plans.get(cursor.plan, lambda: Plan.load(cursor.plan), keep=32)
-        return plan, self._edition(cursor.snapshot, cursor.arrival, plan.rules_at(cursor.at))
 
-    def _edition(self, snapshot_id: int, arrival: int, rules: Rules, known: Snapshot | None = None) -> Edition:
-        def make() -> Edition:
-            # So that a scheduled rule starts without the database.
-            if known and (known.id, known.arrival) == (snapshot_id, arrival):
-                return Edition(known, rules)
-            snapshot = self.snapshot if snapshot_id == self.snapshot.id else Snapshot.load(snapshot_id)
-            return Edition(snapshot.with_arrivals(arrival), rules)
+        def load() -> Snapshot:
+            snapshot = self.snapshot if cursor.snapshot == self.snapshot.id else Snapshot.load(cursor.snapshot)
+            return snapshot.with_arrivals(cursor.arrival)
 
+        return plan, self._edition(cursor.snapshot, cursor.arrival, plan.rules_at(cursor.at), load)
+
+    def _edition(self, snapshot_id: int, arrival: int, rules: Rules, load: Callable[[], Snapshot]) -> Edition:
         keep = min(64, max(2, KEPT_ITEMS // max(1, len(self.shown))))
-        return self._editions.get((snapshot_id, arrival, rules.digest), make, keep)
+        return self._editions.get((snapshot_id, arrival, rules.digest), lambda: Edition(load(), rules), keep)
 
 
 class NotReady(Exception):
@@ -129,7 +130,10 @@ class Live:
             started = self._checking_since = time.monotonic()
             if forced or started >= self._due:
                 with savepoint():
-                    self.state = _read(self.state, now)
+                    state = _read(self.state, now)
+                if self.state and state.edition is not self.state.edition:
+                    state.edition.take_over(self.state.edition)
+                self.state = state
                 self._due = started + CHECK_SECONDS
         except Exception as error:
             log.warning("Serving the last ranking, because checking for a newer one failed: %r", error)

@@ -80,7 +80,8 @@ def rank(visit: Visit, listing: Listing, link: str | None) -> Page:
 
 def start(state: State, order: int, at: float) -> Cursor:
     """A new draw. The seed comes from the system, so forked workers never share one."""
-    return Cursor(secrets.randbits(64), at, state.head.epoch, state.snapshot.id, state.arrival, state.plan.id, order)
+    listed = state.edition.snapshot
+    return Cursor(secrets.randbits(64), at, state.head.epoch, listed.id, listed.arrival, state.plan.id, order)
 
 
 def fill(state: State, plan: Plan, edition: Edition, listing: Listing, cursor: Cursor) -> Filled:

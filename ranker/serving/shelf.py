@@ -28,27 +28,24 @@ class Shelf:
     def updated(self) -> "Shelf":
         """Reads just the items that changed since this shelf was read."""
         changed = Item.objects.filter(version__gt=self.version)
-        rows = list(changed.values_list("id", "version", "product_id", "on_sale", "category", "brand", "card"))
-        if not rows:
-            return self
-        added = max(0, max(row[0] for row in rows) + 1 - len(self.keys))
-        keys, cards = self.keys + [None] * added, self.cards + [b""] * added
-        on_sale = np.pad(self.on_sale, (0, added))
-        category, brand = np.pad(self.category, (0, added)), np.pad(self.brand, (0, added))
-        version = self.version
-        codes: dict[str, int] = {}
-        # Popping frees each row's text as its bytes are made, which halves the peak on a first load.
-        while rows:
-            item, item_version, key, selling, category_name, brand_name, card = rows.pop()
-            for name in (category_name, brand_name):
-                if name not in codes:
-                    codes[name] = label_code(name)
+        keys, cards, version = self.keys.copy(), self.cards.copy(), self.version
+        on_sale, category, brand = self.on_sale.copy(), self.category.copy(), self.brand.copy()
+        # In chunks, since the memory that a first load of every row at once would take is never given back.
+        rows = changed.values_list("id", "version", "product_id", "on_sale", "category", "brand", "card").iterator()
+        for item, item_version, key, selling, category_name, brand_name, card in rows:
+            if item >= len(keys):
+                keys += [None] * (item + 1 - len(keys))
+                cards += [b""] * (item + 1 - len(cards))
+            if item >= len(on_sale):
+                on_sale = np.pad(on_sale, (0, item + 1))
+                category, brand = np.pad(category, (0, item + 1)), np.pad(brand, (0, item + 1))
             keys[item], cards[item], on_sale[item] = key, card.encode(), selling
-            category[item], brand[item] = codes[category_name], codes[brand_name]
-            self.item_of[key] = item
-            self.names[codes[category_name]] = category_name
+            code = category[item] = label_code(category_name)
+            brand[item] = label_code(brand_name)
+            self.item_of[key], self.names[code] = item, category_name
             version = max(version, item_version)
-        return Shelf(version, keys, cards, on_sale, category, brand, self.item_of, self.names)
+        size = len(keys)
+        return Shelf(version, keys, cards, on_sale[:size], category[:size], brand[:size], self.item_of, self.names)
 
     def categories(self, shown: Bools) -> Mapping[str, int]:
         codes, counts = np.unique(self.category[shown], return_counts=True)

@@ -73,6 +73,9 @@ class Snapshot:
 
         on_sale = longer(self.on_sale, False)
         category, brand = longer(self.category, NO_LABEL), longer(self.brand, NO_LABEL)
+        # A product that sold out and came back since the snapshot never left it, and needs no new edition.
+        if (on_sale[items] & (category[items] == rows[newest, 1]) & (brand[items] == rows[newest, 2])).all():
+            return self
         on_sale[items], category[items], brand[items] = True, rows[newest, 1], rows[newest, 2]
         alpha, beta, value = map(longer, (self.alpha, self.beta, self.value), self.newcomer)
         sold, position = longer(self.sold, 0), longer(self.position, np.inf)
