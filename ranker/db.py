@@ -6,12 +6,14 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Seq
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any, TypeVar
 
-from django.db import connection, models, transaction
+from django.db import OperationalError, connection, models, transaction
 
 T = TypeVar("T")
+Statement = tuple[str, tuple[Any, ...]]
 
 IN_LIMIT = 20_000  # values in one SQL list
 DELETE_LIMIT = 50_000
+LOCK_TIMEOUT = "55P03"  # PostgreSQL's error code
 TURN = 1.0  # seconds
 GAP = 0.11  # a waiting writer tries every 0.1 seconds
 
@@ -43,6 +45,27 @@ def delete_some(rows: models.QuerySet[Any]) -> None:
 def savepoint() -> AbstractContextManager[Any]:
     """Keeps a failed query from spoiling the caller's transaction. Outside one, it takes no lock."""
     return transaction.atomic() if connection.in_atomic_block else nullcontext()
+
+
+def execute_all(statements: Sequence[Statement]) -> None:
+    """Runs idempotent writes. On PostgreSQL, several take one round trip and one commit."""
+    with connection.cursor() as cursor:
+        if len(statements) > 1 and _can_join():
+            # Holding one row while waiting long for another could deadlock with a fold, so then they go one by one.
+            joined = ";".join(["SET LOCAL lock_timeout = '50ms'", *(sql for sql, _ in statements)])
+            try:
+                cursor.execute(joined, [value for _, values in statements for value in values])
+                return
+            except OperationalError as error:
+                if getattr(error.__cause__, "sqlstate", None) != LOCK_TIMEOUT:
+                    raise
+        for statement in statements:
+            cursor.execute(*statement)
+
+
+def _can_join() -> bool:
+    bound_by_server = connection.settings_dict["OPTIONS"].get("server_side_binding")
+    return connection.vendor == "postgresql" and connection.get_autocommit() and not bound_by_server
 
 
 def execute_rows(sql: str, columns: Mapping[str, tuple[str, Sequence[Any]]]) -> None:

@@ -2,13 +2,12 @@
 
 from collections.abc import Iterable
 
-from django.db import connection
 from django.db.models import F
 from django.utils.text import slugify
 
 from ranker import signing
 from ranker.clock import day_of
-from ranker.db import IN_LIMIT, chunks, delete_some
+from ranker.db import IN_LIMIT, Statement, chunks, delete_some
 from ranker.experiments.assignment import TOKEN, Roster, countable
 from ranker.models import GoalEvent, Participant
 from ranker.tracking.refusals import Reason, Refused
@@ -28,14 +27,14 @@ EXPOSE = """
 """
 
 
-def record_exposure(visitor_id: str, token: str, seconds: float | None, now: float) -> None:
+def exposure_write(visitor_id: str, token: str, seconds: float | None, now: float) -> Statement | None:
     """Raises `Refused` or `BadSignature` for a token that does not count."""
     salt, period, variant, assigned_at, at = TOKEN.unpack(signing.unsign("exposure", token, visitor_id))
     if now - at > LIFETIME:
         raise Refused(Reason.EXPIRED)
-    if countable(assigned_at, now):
-        with connection.cursor() as cursor:
-            cursor.execute(EXPOSE, [visitor_number(visitor_id), period, variant, at, day_of(at), seconds, salt])
+    if not countable(assigned_at, now):
+        return None
+    return EXPOSE, (visitor_number(visitor_id), period, variant, at, day_of(at), seconds, salt)
 
 
 def goal_name(text: str) -> str:

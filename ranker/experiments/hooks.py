@@ -4,7 +4,7 @@ from typing import Any
 
 from ranker.experiments import events
 from ranker.experiments.assignment import Choice, Roster, Trial
-from ranker.experiments.events import prune, record_exposure, record_goal
+from ranker.experiments.events import exposure_write, prune, record_goal
 from ranker.experiments.events import recount as sales_changed
 from ranker.tracking.visit import Visit
 
@@ -14,11 +14,11 @@ __all__ = [
     "choose",
     "describe",
     "erase",
+    "exposure_write",
     "load",
     "manual_order",
     "order_for",
     "prune",
-    "record_exposure",
     "record_goal",
     "refresh",
     "sales_changed",

@@ -7,14 +7,13 @@ import json
 import time
 from typing import Any
 
-from django.db import connection
-
 from ranker.clock import day_of
+from ranker.db import Statement, execute_all
 from ranker.experiments import hooks
 from ranker.signing import BadSignature
 from ranker.stats.types import DAY
 from ranker.tracking.refusals import Reason, Refused, tally
-from ranker.tracking.slate import LIFETIME, Slate, read_slate
+from ranker.tracking.slate import LIFETIME, read_slate
 from ranker.tracking.turns import turn
 from ranker.tracking.visit import visitor_number
 
@@ -49,45 +48,42 @@ def read_events(body: bytes) -> list[Any]:
 def record_all(visitor_id: str, events: list[Any]) -> list[Refused | None]:
     """Stores each event that counts, whatever becomes of the others, and says why any did not."""
     now = time.time()
+    writes: list[Statement | None] = []
     refusals: list[Refused | None] = []
     for event in events:
         try:
-            record(visitor_id, event, now)
+            writes.append(_write_for(visitor_id, event, now))
         except Refused as refusal:
             tally.add(refusal)
             refusals.append(refusal)
         else:
             refusals.append(None)
+    if statements := [write for write in writes if write]:
+        with turn:
+            execute_all(statements)
     tally.flush()
     return refusals
 
 
-def record(visitor_id: str, event: Any, now: float) -> None:
-    """Stores one event, a page view or an experiment's exposure, or raises `Refused`."""
+def _write_for(visitor_id: str, event: Any, now: float) -> Statement | None:
+    """What stores one event, a page view or an experiment's exposure. Raises `Refused`."""
     token = event.get("token", event.get("exposure")) if isinstance(event, dict) else None
     if not isinstance(token, str):
         raise Refused(Reason.MALFORMED, "An event needs a token.")
     seconds = _seconds(event.get("seconds"))
     try:
         if "token" not in event:
-            with turn:
-                return hooks.record_exposure(visitor_id, token, seconds, now)
+            return hooks.exposure_write(visitor_id, token, seconds, now)
         slate = read_slate(visitor_id, token)
     except BadSignature:
         raise Refused(Reason.BAD_TOKEN) from None
     if now - slate.at > LIFETIME:
         raise Refused(Reason.EXPIRED)
     clicked = _bits(event, "clicked", slate.size)
-    if seen := _bits(event, "seen", slate.size) | clicked:
-        with turn:
-            store(visitor_number(visitor_id), slate, seen, clicked, seconds)
-    return None
-
-
-def store(visitor: int, slate: Slate, seen: int, clicked: int, seconds: float | None) -> None:
-    page = (visitor, slate.page, slate.at, day_of(slate.at), slate.on_category, slate.first_slot, slate.items)
-    with connection.cursor() as cursor:
-        cursor.execute(MERGE, (*page, seen, clicked, seconds))
+    if not (seen := _bits(event, "seen", slate.size) | clicked):
+        return None
+    page = (slate.page, slate.at, day_of(slate.at), slate.on_category, slate.first_slot, slate.items)
+    return MERGE, (visitor_number(visitor_id), *page, seen, clicked, seconds)
 
 
 def _bits(event: dict[str, Any], name: str, size: int) -> int:

@@ -67,10 +67,8 @@ def test_any_body_gives_a_list_or_a_refusal(body):
 @given(st.fixed_dictionaries({}, optional=dict.fromkeys(["seen", "clicked", "seconds", "token"], json_values)))
 def test_any_event_is_stored_within_its_slate_or_refused(fields):
     token = sign_slate(VISITOR, time.time(), 1, 0, False, [0, 1, 2])
-    try:
-        beacon.record(VISITOR, {"token": token, "seen": [0]} | fields, time.time())
-    except Refused as refusal:
-        assert 400 <= refusal.status < 500
+    (refusal,) = beacon.record_all(VISITOR, [{"token": token, "seen": [0]} | fields])
+    assert refusal is None or 400 <= refusal.status < 500
     assert not PageView.objects.exclude(seen__range=(1, 7), clicked__range=(0, 7)).exists()
 
 

@@ -253,3 +253,23 @@ def test_a_catalogue_sync_in_progress_does_not_hold_up_a_sale(shopper):
     assert api.record_sale(None, line_id=1, product=product)
     sold.set()
     assert finish(slow) == [0]
+
+
+@committing
+def test_a_beacon_of_several_events_outwaits_a_fold_that_holds_one_of_its_rows(shopper):
+    make_products(2)
+    held, fresh = shopper.see("P0000"), shopper.open()
+    locked = multiprocessing.Event()
+
+    def slow_fold():
+        with transaction.atomic():
+            PageView.objects.update(pending=True)
+            locked.set()
+            time.sleep(1)
+
+    slow = start(slow_fold)
+    assert locked.wait(30)
+    assert shopper.send(*({"token": page.token, "seen": [0, 1]} for page in (fresh, held))).status_code == 200
+    assert finish(slow) == [0]
+    refresh()
+    assert list(Figures.load().views) == [2, 2]

@@ -18,7 +18,7 @@ from tests.faults.site import PATIENCE
 from tests.shop.servers import wait_until
 
 WEB_STEPS = {
-    "beacon-stored": "ranker.tracking.beacon:record",
+    "beacon-stored": "ranker.tracking.beacon:execute_all",
     "sale-written": "ranker.tracking.sales:store_sale",
     "order-committed": "shop.views.buying:place_order",
 }

@@ -60,7 +60,7 @@ def test_beacons_give_up_their_threads_while_the_database_stalls(monkeypatch, sh
     make_products(3)
     page = shopper.open()
     monkeypatch.setattr(turns, "PATIENCE", 0.05)
-    with stalled(monkeypatch, beacon, "store", [lambda: shopper.report(page, ["P0000"])] * turns.WRITERS):
+    with stalled(monkeypatch, beacon, "execute_all", [lambda: shopper.report(page, ["P0000"])] * turns.WRITERS):
         assert shopper.report(page, ["P0000"]).status_code == 503
         assert Shopper("Googlebot/2.1").send().status_code == 200
     assert shopper.report(page, ["P0000"]).status_code == 200
