@@ -1,5 +1,6 @@
 import os
 import shutil
+from contextlib import suppress
 
 import pytest
 from hypothesis import HealthCheck
@@ -68,6 +69,10 @@ def new_tab(chromium):
 
     yield open_tab
     for context in contexts:
+        for page in context.pages:
+            # A closing page's last beacon would land in the next test's database.
+            with suppress(Exception):
+                page.evaluate("() => { window.fetch = () => new Promise(() => {}); }")
         context.close()
 
 
