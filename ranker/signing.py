@@ -17,13 +17,15 @@ class BadSignature(ValueError):
 
 
 @lru_cache(maxsize=64)
-def _key(secret: str | bytes, purpose: str) -> bytes:
-    return hashlib.sha256(f"endcap:{purpose}:".encode() + force_bytes(secret)).digest()
+def _keyed(secret: str | bytes, purpose: str) -> hashlib.blake2b:
+    key = hashlib.sha256(f"endcap:{purpose}:".encode() + force_bytes(secret)).digest()
+    return hashlib.blake2b(key=key, digest_size=MAC_BYTES)
 
 
 def _mac(secret: str | bytes, purpose: str, owner: str, payload: bytes) -> bytes:
-    message = owner.encode() + b"\0" + payload
-    return hashlib.blake2b(message, key=_key(secret, purpose), digest_size=MAC_BYTES).digest()
+    mac = _keyed(secret, purpose).copy()
+    mac.update(owner.encode() + b"\0" + payload)
+    return mac.digest()
 
 
 def sign(purpose: str, payload: bytes, owner: str = "") -> str:

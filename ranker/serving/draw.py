@@ -1,5 +1,6 @@
 """Fills one page's slots. Precedence: hidden, unavailable, pinned, then the weighted draw."""
 
+from itertools import compress
 from typing import NamedTuple
 
 from ranker.catalogue.labels import PRODUCT, Target
@@ -22,13 +23,14 @@ def take(deck: Deck, seed: int, offset: int, size: int, shown: Bools, skip: tupl
     wanted = size + 1 + len(skip) + SPARE
     while True:
         drawn = deck.top(seed, offset + wanted)[offset:]
-        places = shown[drawn].nonzero()[0]
-        items = drawn[places].tolist()
-        if skip:
-            kept = [index for index, item in enumerate(items) if item not in skip]
-            places, items = places[kept], [items[index] for index in kept]
+        # As lists, since at this length a NumPy call costs more than a loop.
+        order = drawn.tolist()
+        items = list(compress(order, shown[drawn].tolist()))
+        for item in skip:
+            if item in items:
+                items.remove(item)
         if len(items) > size:
-            return Taken(items[:size], offset + int(places[size - 1]) + 1 if size else offset)
+            return Taken(items[:size], offset + order.index(items[size - 1]) + 1 if size else offset)
         if offset + wanted >= deck.size:
             return Taken(items, None)
         wanted *= 4
