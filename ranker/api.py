@@ -29,7 +29,7 @@ from ranker.serving.page import Page
 from ranker.tracking import sales
 from ranker.tracking.limits import client_address
 from ranker.tracking.screening import is_staff
-from ranker.tracking.visit import COOKIE, valid_id, visit_of, visitor_number
+from ranker.tracking.visit import COOKIE, SCRIPT_COOKIE, valid_id, visit_of, visitor_number
 
 __all__ = [
     "Catalogue",
@@ -53,7 +53,7 @@ __all__ = [
 
 log = logging.getLogger(__name__)
 
-# A request, or the id that `visitor_id` gave for it earlier, or None for nobody.
+# A request (Django's, or REST framework's wrapper of it), or the id that `visitor_id` gave for it, or None for nobody.
 Visitor = HttpRequest | str | None
 
 
@@ -142,7 +142,7 @@ def record_sale(
     """
 
     def store() -> None:
-        if not (isinstance(visitor, HttpRequest) and is_staff(visitor)):
+        if isinstance(visitor, str | None) or not is_staff(visitor):
             sales.store_sale(_number(visitor), line_id, product, units, revenue, order_id, time.time())
 
     return _guarded(store)
@@ -163,11 +163,11 @@ def erase_visitor(visitor: Visitor) -> None:
     # Imported late, so that a web process loads the model's code only if it needs it.
     from ranker.learning.retention import erase
 
-    # The cookie itself, since someone who asks for this has often withdrawn consent already.
-    cookie = valid_id(visitor.COOKIES.get(COOKIE) if isinstance(visitor, HttpRequest) else visitor)
-    if cookie:
+    # The cookies themselves, since someone who asks for this has often withdrawn consent already.
+    ids = [visitor] if isinstance(visitor, str | None) else map(visitor.COOKIES.get, (COOKIE, SCRIPT_COOKIE))
+    for cookie in filter(None, map(valid_id, ids)):
         erase(visitor_number(cookie))
-    if isinstance(visitor, HttpRequest):
+    if not isinstance(visitor, str | None):
         visit_of(visitor).forget()
 
 
@@ -189,7 +189,7 @@ def _keys(products: Iterable[Any]) -> list[Any]:
 
 
 def _number(visitor: Visitor) -> int | None:
-    cookie = visitor_id(visitor) if isinstance(visitor, HttpRequest) else valid_id(visitor)
+    cookie = valid_id(visitor) if isinstance(visitor, str | None) else visitor_id(visitor)
     return visitor_number(cookie) if cookie else None
 
 

@@ -4,6 +4,7 @@ import logging
 import re
 import secrets
 from dataclasses import dataclass, field
+from typing import Any
 
 from django.http import HttpRequest
 from django.utils.module_loading import import_string
@@ -14,6 +15,7 @@ from ranker.signing import number_of
 log = logging.getLogger(__name__)
 
 COOKIE = "endcap"
+SCRIPT_COOKIE = "endcap_visitor"  # the id that the script keeps for a headless front end
 VISITOR_ID = re.compile(r"[0-9a-f]{32}")
 
 
@@ -43,11 +45,12 @@ class Visit:
 
 
 def visit_of(request: HttpRequest) -> Visit:
-    visit: Visit | None = getattr(request, "endcap_visit", None)
+    # Django REST framework wraps the request, and the middleware would not see what is set on the wrapper.
+    inner: Any = getattr(request, "_request", request)
+    visit: Visit | None = getattr(inner, "endcap_visit", None)
     if visit is None:
-        consent = has_consent(request)
-        visit = Visit(request, consent, valid_id(request.COOKIES.get(COOKIE)) if consent else None)
-        request.endcap_visit = visit  # type: ignore[attr-defined]
+        consent = has_consent(inner)
+        visit = inner.endcap_visit = Visit(inner, consent, valid_id(inner.COOKIES.get(COOKIE)) if consent else None)
     return visit
 
 
