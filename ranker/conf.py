@@ -11,6 +11,11 @@ from ranker.stats.types import ATTRIBUTION_DAYS, FIRST_PAGE
 # The cards seen on a page are the bits of one signed 64-bit column.
 MAX_PAGE_SIZE = 63
 MAX_WITHIN = 200  # products that one address may name
+# Private, shared and link-local: nobody on the internet calls from these, and hosting platforms' proxies do.
+INNER_NETWORKS = (
+    *("10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16", "100.64.0.0/10", "169.254.0.0/16"),
+    *("fc00::/7", "fe80::/10"),
+)
 
 
 @dataclass(frozen=True)
@@ -26,8 +31,8 @@ class Conf:
     cookie_days: int = 180
     new_visitors_per_hour: int = 600  # for one address, in one web process
     cors_origins: Sequence[str] = ()  # whose pages may call the JSON API
-    # X-Forwarded-For is believed only as far as it was written by these.
-    trusted_proxies: Sequence[str] = ("127.0.0.0/8", "10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16", "::1", "fc00::/7")
+    # X-Forwarded-For is believed only as far as it was written by these, or on this machine.
+    trusted_proxies: Sequence[str] = INNER_NETWORKS
 
 
 @cache

@@ -1,15 +1,18 @@
 """Rate limits, kept in each process's memory so that no address is ever stored."""
 
+import logging
 import threading
 import time
 from collections import OrderedDict
 from collections.abc import Hashable, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 
 from django.http import HttpRequest
 
 from ranker.conf import conf
+
+log = logging.getLogger(__name__)
 
 REMEMBERED = 50_000
 VISITOR_BURST = 300  # beacons
@@ -43,11 +46,21 @@ visitors, addresses = Buckets(), Buckets()
 
 def within_limits(request: HttpRequest, visitor_id: str) -> bool:
     """An address is charged only for new visitors, so an office can browse as much as it likes."""
-    if visitor_id not in visitors and (address := client_address(request)):
-        hourly = conf().new_visitors_per_hour
+    if visitor_id not in visitors:
+        address, hourly = client_address(request), conf().new_visitors_per_hour
         if not addresses.take(address, hourly, hourly):
-            return False
+            if address:
+                return False
+            warn_of_missing_addresses()
     return visitors.take(visitor_id, VISITOR_BURST, VISITOR_PER_HOUR)
+
+
+@cache  # once in a process
+def warn_of_missing_addresses() -> None:
+    log.warning(
+        "Many new visitors have no public address, so nothing limits a client that invents them. "
+        "Have your proxy send X-Forwarded-For."
+    )
 
 
 def client_address(request: HttpRequest) -> str | None:
@@ -65,8 +78,8 @@ def _outside(hop: str, proxies: Sequence[str]) -> str | None:
     try:
         address = _parse(hop)
     except ValueError:
-        return hop or None
-    if any(address in network for network in _networks(proxies)):
+        return None  # what servers write for a Unix socket
+    if address.is_loopback or any(address in network for network in _networks(proxies)):
         return None
     # One IPv6 subscriber holds a whole /64.
     return str(address if address.version == 4 else ip_network((address, 64), strict=False))

@@ -145,8 +145,30 @@ def test_one_visitor_is_limited(shopper, monkeypatch):
         ("::ffff:127.0.0.1", "[2001:db8::1]:80", "2001:db8::/64"),
         ("", "203.0.113.7", "203.0.113.7"),
         ("127.0.0.1", "", None),
+        # Hosting platforms call from these, and a Unix socket has no address.
+        ("169.254.1.1", "198.51.100.1, 203.0.113.7", "203.0.113.7"),
+        ("100.64.0.2", "203.0.113.7", "203.0.113.7"),
+        ("fe80::1%eth0", "203.0.113.7", "203.0.113.7"),
+        ("localhost", "198.51.100.1, 203.0.113.7, unix:", "203.0.113.7"),
     ],
 )
 def test_the_client_is_the_nearest_hop_that_is_not_our_proxy(peer, forwarded, client):
     request = RequestFactory().get("/", REMOTE_ADDR=peer, HTTP_X_FORWARDED_FOR=forwarded)
     assert limits.client_address(request) == client
+
+
+def test_naming_only_a_cdn_does_not_make_the_proxy_on_this_machine_the_client(settings):
+    settings.ENDCAP_TRUSTED_PROXIES = ["198.51.100.0/24"]
+    request = RequestFactory().get("/", HTTP_X_FORWARDED_FOR="192.0.2.1, 203.0.113.7, 198.51.100.9")
+    assert limits.client_address(request) == "203.0.113.7"
+
+
+def test_a_proxy_that_hides_addresses_shuts_nobody_out_and_is_logged_once(settings, caplog):
+    make_products(1)
+    settings.ENDCAP_NEW_VISITORS_PER_HOUR = 3
+    limits.warn_of_missing_addresses.cache_clear()
+    warnings = []
+    for shopper in (Shopper() for _ in range(6)):
+        shopper.see("P0000")
+        warnings.append(caplog.text.count("X-Forwarded-For"))
+    assert warnings == [0, 0, 0, 1, 1, 1]
