@@ -30,6 +30,7 @@ class Tiles:
         self.version = 0
         self.json: dict[Any, bytes] = {}
         self.keys_by_sku: dict[str, Any] = {}
+        self.skus: dict[Any, str] = {}
         self._retry = 0.0
         self._lock = threading.Lock()
 
@@ -51,7 +52,7 @@ class Tiles:
         changed = Item.objects.filter(version__gt=self.version, on_sale=True).order_by("version")
         for key, *values in changed.values_list("product_id", *FIELDS).iterator():
             self.json[key] = _tile(key, values)
-            self.keys_by_sku[values[0]] = key
+            self.skus[key], self.keys_by_sku[values[0]] = values[0], key
         self.version = shelf.version
 
 
@@ -83,9 +84,9 @@ def tiles_of(page: Page) -> list[bytes]:
 
 
 def keys_of_skus(skus: Iterable[str]) -> list[Any]:
-    """Unknown SKUs are left out."""
-    known = current(live.current(time.time()).shelf).keys_by_sku
-    return [known[sku] for sku in skus if sku in known]
+    """Unknown SKUs are left out, and so are former ones."""
+    tiles = current(live.current(time.time()).shelf)
+    return [key for sku in skus if tiles.skus.get(key := tiles.keys_by_sku.get(sku)) == sku]
 
 
 def _described(product: Any) -> bytes:

@@ -108,6 +108,15 @@ def test_a_listing_can_be_a_category_or_given_products():
     assert skus(front.rank(sku="none")) == skus(front.rank(category="none")) == []
 
 
+def test_a_product_answers_only_to_the_sku_that_it_has_now():
+    make_products(2)
+    front = FrontEnd()
+    front.rank()
+    Product.objects.filter(sku="P0000").update(sku="NEW")
+    catch_up()
+    assert (skus(front.rank(sku="P0000")), skus(front.rank(sku="NEW"))) == ([], ["NEW"])
+
+
 @pytest.mark.parametrize(
     ("query", "cause"),
     [({"size": 64}, "size"), ({"size": "many"}, "size"), ({"visitor": "me"}, "visitor"), ({"sku": ["A"] * 201}, "sku")],
