@@ -103,3 +103,21 @@ def test_a_page_that_nobody_sees_records_nothing_until_shown(live_server, tab, u
     tab.evaluate(leave)
     eventually(tab, PageView.objects.exists)
     assert counted("views") == dict.fromkeys(tab.evaluate(ON_SCREEN), 1)
+
+
+def test_a_card_far_taller_than_the_screen_is_seen_once_it_fills_half_of_it(live_server, tab):
+    make_products(1)
+    tab.add_init_script("""addEventListener("DOMContentLoaded", () =>
+        document.querySelector("[data-product]").style.cssText = "height: 500vh; position: absolute; top: 70vh")""")
+    tab.goto(live_server.url)
+    leave = "dispatchEvent(new Event('pagehide'))"
+    tab.wait_for_timeout(1_500)
+    tab.evaluate(leave)
+    tab.wait_for_timeout(500)
+    assert not PageView.objects.exists()
+    # Scrolling on through it does not start its second again.
+    for _ in range(8):
+        tab.evaluate("scrollBy({top: innerHeight * 0.3, behavior: 'instant'})")
+        tab.wait_for_timeout(200)
+    tab.evaluate(leave)
+    eventually(tab, PageView.objects.exists)

@@ -75,18 +75,22 @@
     };
     onScreen.set(element, isVisible() ? setTimeout(seen, SEEN_MS) : null);
   }
+  // Half of a long form never fits on a phone, so of something taller than the screen, half a screen will do.
+  function isHalfShown({ intersectionRatio, boundingClientRect }) {
+    return intersectionRatio * Math.max(1, boundingClientRect.height / innerHeight) >= 0.5;
+  }
   const observer = new IntersectionObserver(
     (entries) => {
-      for (const { target, intersectionRatio } of entries) {
-        if (intersectionRatio >= 0.5) {
-          startTimer(target);
-        } else {
-          clearTimeout(onScreen.get(target));
-          onScreen.delete(target);
+      for (const entry of entries) {
+        if (!isHalfShown(entry)) {
+          clearTimeout(onScreen.get(entry.target));
+          onScreen.delete(entry.target);
+        } else if (!onScreen.has(entry.target)) {
+          startTimer(entry.target);
         }
       }
     },
-    { threshold: 0.5 },
+    { threshold: Array.from({ length: 25 }, (_, step) => (step + 1) / 50) },
   );
   function whenSeen(element, mark, signal) {
     targets.set(element, [...(targets.get(element) || []), mark]);
