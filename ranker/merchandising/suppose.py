@@ -3,6 +3,7 @@
 import time
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import chain
 
 import numpy as np
 
@@ -10,10 +11,10 @@ from ranker.catalogue.labels import Target
 from ranker.charts import Html
 from ranker.learning import fitting
 from ranker.learning.fold import read_evidence
-from ranker.learning.inputs import read_products
 from ranker.merchandising import pictures, products
 from ranker.merchandising.outlook import Outlook
-from ranker.models import Learning, RankingSettings
+from ranker.merchandising.priors import CHUNK
+from ranker.models import Item, Learning, RankingSettings
 from ranker.stats import textbook
 from ranker.stats.evidence import Evidence
 from ranker.stats.types import Ints, Posterior, Products
@@ -93,8 +94,21 @@ def _refit(outlook: Outlook, items: Ints, belief: Belief) -> Posterior:
 
 @lru_cache(maxsize=1)
 def _inputs(outlook: Outlook) -> tuple[Evidence, Products]:
-    evidence = read_evidence(Learning.read())
-    return evidence, Products(**{name: values[: outlook.size] for name, values in vars(read_products()).items()})
+    """All but the priors. Labels come from memory, since reading them as a refresh does takes longer than the fit."""
+    shelf = outlook.state.shelf
+    stored = Item.objects.filter(id__lt=outlook.size).order_by("id")
+    rows = stored.values_list("price", "cost", "history__views", "history__sales").iterator(CHUNK)
+    price, cost, views, sales = np.fromiter(chain.from_iterable(rows), float).reshape(-1, 4).T.copy()
+    return read_evidence(Learning.read()), Products.plain(
+        outlook.size,
+        category=shelf.category,
+        brand=shelf.brand,
+        available=shelf.on_sale,
+        price=price,
+        cost=cost,
+        page_views=np.nan_to_num(views),
+        page_sales=np.nan_to_num(sales),
+    )
 
 
 def _clicks_say(estimate: float, without_clicks: float) -> str:

@@ -5,9 +5,10 @@ import numpy as np
 import pytest
 from django.core.exceptions import ValidationError
 
+from ranker.learning.inputs import read_products
 from ranker.merchandising import outlook, suppose
 from ranker.merchandising.priors import Subject, set_priors
-from ranker.models import Change, Prior
+from ranker.models import Change, History, Prior
 from shop.demo import filling
 from shop.models import Product
 from tests.helpers import figures_of, item, make_products, refreshed, use_textbook
@@ -146,3 +147,11 @@ def test_the_strangest_priors_break_no_page(desk, products, rate, worth):
     assert Prior.objects.exists()
     for page in pages:
         assert page.status_code == 200 and b"nan" not in page.content
+
+
+def test_a_refit_starts_from_what_a_refresh_reads(desk):
+    make_products(8)
+    make_products(2, start=8, cost=3, published=False)
+    History.objects.create(item_id=4, views=90, sales=7)
+    view = outlook.current()
+    np.testing.assert_equal(vars(suppose._inputs(view)[1]), vars(read_products()))
