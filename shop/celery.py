@@ -1,6 +1,7 @@
 """The Celery app: `celery -A shop.celery worker` and `celery -A shop.celery beat`."""
 
 import os
+from datetime import UTC, datetime
 
 import django
 from celery import Celery
@@ -20,4 +21,6 @@ def schedule_ranking(sender: Celery, **kwargs: object) -> None:
         django.setup()
     from ranker import api
 
-    sender.conf.beat_schedule = api.beat_schedule()
+    # Overdue from the start, or for its first minute a shop would tell merchandisers that Celery is down.
+    overdue = {"last_run_at": datetime.fromtimestamp(0, UTC)}
+    sender.conf.beat_schedule = {name: entry | overdue for name, entry in api.beat_schedule().items()}

@@ -97,3 +97,8 @@ def test_a_bad_variable_is_named_without_a_traceback(tmp_path, name):
     assert result.returncode == 1
     assert name in result.stderr
     assert "Traceback" not in result.stderr
+
+
+def test_a_new_shop_is_ranked_without_waiting_for_the_first_interval(tmp_path):
+    with running([*MANAGE, "serve"], tmp_path, ENDCAP_REFRESH_SECONDS="3600"):
+        wait_until(lambda: query(tmp_path, "SELECT count(*) FROM ranker_head WHERE refreshed_at > 0") == [(1,)])
