@@ -84,7 +84,11 @@ class Table:
         return self.headings[self.positions[field]] if field in self.positions else ""
 
     def reject(self, row: int, field: str, message: str) -> None:
-        self.problems.append(Problem(message, row, self.heading(field)))
+        column = self.heading(field)
+        # What else seems wrong with a bad cell follows from the first problem.
+        if column and any((known.row, known.column) == (row, column) for known in self.problems):
+            return
+        self.problems.append(Problem(message, row, column))
         if len(self.problems) >= MAX_PROBLEMS:
             raise TableError(*self.problems, f"Reading stopped after {MAX_PROBLEMS} problems.")
 

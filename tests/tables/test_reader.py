@@ -154,3 +154,11 @@ def test_the_table_is_found_on_any_visible_sheet_but_only_one():
     assert products(workbook(hide=True)) == [("New", "", 1)]
     with pytest.raises(TableError, match='"Old" and "New"'):
         products(workbook(hide=False))
+
+
+def test_a_cell_is_blamed_once():
+    with pytest.raises(TableError) as refusal:
+        for row in read_table(b"sku,price\nA,cheap\n", LAYOUT):
+            if row.price("price") is None:
+                row.reject("price", "It needs a price.")
+    assert [problem.message for problem in refusal.value.problems] == ['"cheap" is not a number.']
