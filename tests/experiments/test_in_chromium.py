@@ -28,6 +28,8 @@ def test_a_merchandiser_runs_a_banner_test_that_a_shopper_takes_part_in(live_ser
     for place, name in enumerate(("Grey", "Green")):
         admin.fill(f"#id_variants-{place}-name", name)
         admin.fill(f"#id_variants-{place}-text", f"{name} delivery")
+    admin.set_viewport_size({"width": 360, "height": 700})
+    assert admin.locator(".field-kind").evaluate("row => row.scrollWidth <= row.clientWidth")
     admin.click("[name=_save]")
     admin.get_by_role("button", name="Start").click()
     admin.get_by_role("button", name="Pause").wait_for()
@@ -42,7 +44,6 @@ def test_a_merchandiser_runs_a_banner_test_that_a_shopper_takes_part_in(live_ser
     admin.select_option("[name=variant]", "1")
     admin.get_by_role("button", name="Keep this variant").click()
     admin.get_by_text("kept “Green”").wait_for()
-    admin.set_viewport_size({"width": 360, "height": 700})
     assert admin.evaluate("document.documentElement.scrollWidth") <= 360
     live._due = 0.0
     shopper.goto(live_server.url)
