@@ -4,20 +4,18 @@ import time
 from typing import Any
 
 import numpy as np
-from django.contrib.auth import get_permission_codename
 from django.db.models import Q, QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
-from django.urls import NoReverseMatch, reverse
 
 from ranker.admin import bulk
 from ranker.admin.base import ReadOnlyAdmin, back, page_of, require, selected
 from ranker.admin.fields import whole
 from ranker.admin.forms import RankingSearchForm
 from ranker.admin.rules import described, save_and_report
-from ranker.catalogue.host import product_model
 from ranker.clock import date_of
 from ranker.merchandising import explain, outlook, pictures, priors, products, rules, suppose
 from ranker.merchandising.conflicts import conflicts
+from ranker.merchandising.host_pages import host_page
 from ranker.models import Change, DailyCount, Item, RankingSettings, Rule
 
 # Each heading, and what a first click on it sorts by.
@@ -63,7 +61,7 @@ class ItemAdmin(ReadOnlyAdmin):
             # A few very unsure products must not shrink everyone else's interval to a dot.
             scale=1.2 * np.quantile([row.high for row in rows], 0.9) if rows else 1,
             ranked=view.ranked,
-            import_products=self._host_address(request, "import", "add"),
+            import_products=host_page(self.admin_site.name, request, "import", "add"),
         )
 
     def changeform_view(self, request: HttpRequest, object_id: str | None = None, *_: Any, **__: Any) -> Any:
@@ -99,20 +97,9 @@ class ItemAdmin(ReadOnlyAdmin):
             rules=described(applying, view, time.time()),
             hidden_for_good=any(rule.kind == Rule.Kind.HIDE and not rule.starts and not rule.ends for rule in applying),
             changes=Change.objects.filter(edits__item=item).select_related("undo").distinct().order_by("-id")[:5],
-            edit_product=not item.removed and self._host_address(request, "change", "view", item.product_id),
+            edit_product=not item.removed
+            and host_page(self.admin_site.name, request, "change", "view", item.product_id),
         )
-
-    def _host_address(self, request: HttpRequest, page: str, action: str, *args: Any) -> str:
-        """A page of the host's product admin, if it has that page and the person may use it."""
-        opts = product_model()._meta
-        if not request.user.has_perm(f"{opts.app_label}.{get_permission_codename(action, opts)}"):
-            return ""
-        try:
-            return reverse(
-                f"admin:{opts.app_label}_{opts.model_name}_{page}", args=args, current_app=self.admin_site.name
-            )
-        except NoReverseMatch:
-            return ""
 
 
 def _column(title: str, first: str, sort: str) -> dict[str, str]:

@@ -74,15 +74,19 @@ def highlights(outlook: Outlook, today: date) -> dict[str, list[Highlight]]:
     loaded = {each.item.id: each for each in products.load(outlook, [*proven, *promising, *risers, *fallers])}
 
     def by_rate(item: int) -> Highlight:
-        seen = f"{words.counted(figures.sales[item], 'sale')} in {words.counted(figures.views[item], 'view')}"
+        seen = _sales_in(figures.sales[item], figures.views[item])
         return Highlight(loaded[item], words.per_thousand(outlook.rate[item]), seen)
 
     return {
-        "proven": [by_rate(item) for item in proven],
+        "proven": [by_rate(item) for item in proven[_best(outlook.rate[proven], LISTED)]],
         "promising": [by_rate(item) for item in promising],
         "risers": [Highlight(loaded[item], *texts) for item, texts in risers.items()],
         "fallers": [Highlight(loaded[item], *texts) for item, texts in fallers.items()],
     }
+
+
+def _sales_in(sales: float, views: float) -> str:
+    return f"{words.counted(sales, 'sale')} in {words.counted(views, 'view')}"
 
 
 def _best(values: Floats, count: int) -> Ints:
@@ -105,7 +109,8 @@ def _movers(items: Ints, today: date) -> list[dict[int, tuple[str, str]]]:
         before, now = sales[:, index] / views[:, index]
         # Among many products some move by chance, so a clear move must be rarer than that.
         sure = "a clear change" if luck[index] < MAY_BE_LUCK / len(ids) else "may be luck"
-        counts = f"{sales[0, index]:,.0f}, then {words.counted(sales[1, index], 'sale')}"
+        # With the views, since more sales can still be a fall.
+        counts = f"{_sales_in(sales[0, index], views[0, index])}, then {sales[1, index]:,.0f} in {views[1, index]:,.0f}"
         return f"{words.per_thousand(before)} → {words.per_thousand(now)}", f"{counts}; {sure}"
 
     up = sales[1] * views[0] > sales[0] * views[1]

@@ -32,6 +32,8 @@ def headline(product: Product) -> str:
 
 def reasons(product: Product, settings: RankingSettings) -> Iterator[str]:
     outlook, item = product.outlook, product.item.id
+    if outlook.hidden[item] and product.item.on_sale:
+        yield "It can still be bought from a link to its own page. To stop that, unpublish the product."
     if not outlook.ranked:
         order = RankingSettings.Order(outlook.order).label
         yield f"The homepage is set to “{order}”, so estimates and priors do not move it for now."
@@ -68,7 +70,7 @@ def _sells(product: Product) -> str:
     text = f"It makes an estimated {words.counted(1000 * product.rate, 'sale')} per 1,000 views"
     if not product.outlook.pages.size:
         return f"{text}."
-    usual = float(np.median(product.outlook.rate[product.outlook.pages]))
+    usual = product.outlook.typical_rate
     return f"{text}, {_compared(product.rate, usual)} the {words.per_thousand(usual)} of a typical first-page product."
 
 

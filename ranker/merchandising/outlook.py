@@ -130,6 +130,11 @@ class Outlook:
         return standing.fill_pages(self._draws(DRAWS), self.pins)
 
     @cached_property
+    def typical_rate(self) -> float:
+        """Of a product on the first page, which must not be empty."""
+        return float(np.median(self.rate[self.pages]))
+
+    @cached_property
     def pinned(self) -> Floats:
         """The share of draws in which each item holds a pin."""
         return np.bincount(self.pins[self.pins >= 0], minlength=self.size) / len(self.pins)

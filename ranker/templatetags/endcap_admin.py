@@ -11,7 +11,8 @@ from django.utils import timezone
 
 from ranker.conf import conf
 from ranker.merchandising import health, words
-from ranker.models import Change, Head, RankingSettings
+from ranker.merchandising.host_pages import host_page
+from ranker.models import Change, Head, Item, RankingSettings
 
 register = template.Library()
 for each in (words.amount, words.per_thousand, words.counted, words.chance, words.when, words.belief, words.schedule):
@@ -39,12 +40,17 @@ def workbench_tabs(context: Any) -> dict[str, Any]:
         except NoReverseMatch:
             continue  # a host's own admin site may not have it
         if request.user.has_perm(f"ranker.view_{permission}"):
-            tabs.append((name, url, request.path.startswith(url)))
+            tabs.append((name, url, model == context["tab"] if "tab" in context else request.path.startswith(url)))
     return {"tabs": tabs}
 
 
-@register.simple_tag
-def ranking_health() -> dict[str, Any]:
+@register.simple_tag(takes_context=True)
+def ranking_health(context: Any) -> dict[str, Any]:
+    if not Item.objects.filter(removed=False).exists():
+        # There is nothing to rank or to track yet, so an alarm would only frighten.
+        request = context["request"]
+        pages = {page: host_page(request.current_app, request, page, "add") for page in ("import", "add")}
+        return {"empty": True, **pages}
     head = Head.read()
     last = Change.objects.exclude(kind=Change.Kind.RULE).order_by("-id").values_list("at", flat=True).first()
     return {

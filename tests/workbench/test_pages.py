@@ -241,6 +241,7 @@ def test_the_dashboard_finds_sellers_newcomers_risers_and_fallers(desk):
     }
     assert found.pop("proven")[0] == 5
     assert found == {"promising": [20], "risers": [0], "fallers": [1]}
+    assert "10 sales in 5,000 views, then 60 in 5,000" in text(response)
     for words in ("Visits 1,050 ▲ 50%", "Items sold 14", "Revenue 175", "Crawlers and robots 1,234", "2 → 12"):
         assert words in text(response)
 
@@ -273,3 +274,41 @@ def test_three_quiet_hours_alarm_only_a_busy_shop(desk, daily, alarmed):
     PageView.objects.update(at=F("at") - 3 * 3_600)
     DailyTotal.objects.create(day=date_of(time.time()) - timedelta(1), page_views=daily)
     assert ("gone silent" in text(desk.get(f"{ADMIN}dashboard/"))) == alarmed
+
+
+def test_an_empty_shop_is_asked_for_products_and_not_alarmed(desk):
+    page = desk.get(f"{ADMIN}dashboard/")
+    assert "no products yet" in text(page) and b'href="/admin/shop/product/import/"' in page.content
+    assert b'role="alert"' not in page.content
+    make_products(1)
+    assert "no products yet" not in text(desk.get(f"{ADMIN}dashboard/"))
+
+
+def test_an_estimate_does_not_run_into_its_range(desk):
+    use_textbook()
+    make_products(1)
+    count("P0000", 9_000, 28)
+    refreshed()
+    assert " 3 (2–4.2) " in text(desk.get(f"{ADMIN}item/"))
+
+
+def test_a_hidden_product_is_said_to_be_still_for_sale_until_it_is_unpublished(desk):
+    [product] = make_products(1)
+    assert "can still be bought" in text(desk.post(f"{ADMIN}item/0/change/", follow=True))
+    product.published = False
+    product.save()
+    assert "can still be bought" not in text(desk.get(f"{ADMIN}item/0/change/"))
+
+
+def test_admin_labels_the_demo_and_no_other_shop(desk):
+    make_products(1)
+    assert "simulated" not in text(desk.get(f"{ADMIN}dashboard/"))
+    make_products(1, start=1, simulated=True)
+    assert "past shoppers are simulated" in text(desk.get(f"{ADMIN}dashboard/"))
+
+
+def test_an_error_page_leads_back_to_where_its_reader_was(desk):
+    for address, status in (("/admin/shop/order/", 403), (f"{ADMIN}item/9/change/", 404), ("/admin/nowhere/", 404)):
+        page = desk.get(address)
+        assert page.status_code == status and 'href="/admin/">Back to admin' in page.text
+    assert "Back to the shop" in desk.get("/nowhere/").text
