@@ -1,22 +1,24 @@
 """Priors as a table, in the units that admin uses: sales per 1,000 views, and the views that the belief is worth."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from decimal import Decimal
 from functools import partial
 from typing import Any, NamedTuple
 
 from django.core.exceptions import ValidationError
 
-from ranker.catalogue.labels import Target
+from ranker.catalogue.labels import PRODUCT, Target
 from ranker.catalogue.sync import sync
+from ranker.conf import conf
 from ranker.files.items import SHARED, item_ids
 from ranker.files.report import CHANGED, NEW, REMOVED, UNCHANGED, Job, Report
-from ranker.merchandising import words
+from ranker.merchandising import outlook, suppose, words
 from ranker.merchandising.priors import Subject, check_rate, check_worth, set_priors
 from ranker.models import Item, Prior
 from ranker.tables import Layout, Row, Table, TableError, quoted, read_table
 
 PERMISSIONS = ["ranker.add_prior", "ranker.change_prior", "ranker.delete_prior"]
+CROWD = 0.25  # of the first page
 HEADER = ["sku", "name", "category", "brand", "prior_sales_per_1000_views", "prior_worth_views"]
 PRIOR_COLUMNS = {
     "prior_rate": [HEADER[-2], "sales per 1000 views", "prior sales per 1000", "sales per 1000", "prior per 1000"],
@@ -115,7 +117,9 @@ def import_priors(job: Job) -> Report:
     report.note("No product has this category or brand yet", _unused_labels(changes))
     report.note_skipped(table, columns=False)
     if job.save:
-        _save(changes, job)
+        report.undo = _save(changes, job)
+    else:
+        report.notes += _takeover((Target.of(*subject), belief) for subject, belief in changes)
     return report
 
 
@@ -144,16 +148,21 @@ class ProductPriors:
         belief = self.wishes[sku].belief
         return f"prior {describe(self._stored.get(sku), belief)}" if belief else "prior removed"
 
-    def save(self, keys: Mapping[str, Any], job: Job) -> None:
+    def warnings(self) -> list[str]:
+        """For a preview."""
+        return _takeover((None, wish.belief) for sku, wish in self.wishes.items() if self.changes(sku))
+
+    def save(self, keys: Mapping[str, Any], job: Job) -> int | None:
         """Call it in the transaction that saved the products, with their primary keys by SKU.
 
-        It syncs those whose prior changes, as a prior needs the ranker's copy of its product.
+        It syncs those whose prior changes, as a prior needs the ranker's copy of its product. Returns `Report.undo`.
         """
         beliefs = {key: self.wishes[sku].belief for sku, key in keys.items() if self.changes(sku)}
-        if beliefs:
-            sync(list(beliefs))
-            items = Item.objects.values_list("product_id", "id").iterator(10_000)
-            _save([(Subject(item), beliefs[key]) for key, item in items if key in beliefs], job)
+        if not beliefs:
+            return None
+        sync(list(beliefs))
+        items = Item.objects.values_list("product_id", "id").iterator(10_000)
+        return _save([(Subject(item), beliefs[key]) for key, item in items if key in beliefs], job)
 
 
 def _subject(row: Row, ids: dict[str, int]) -> tuple[str, Subject] | None:
@@ -186,7 +195,27 @@ def _unused_labels(changes: Changes) -> list[str]:
     return list(labels.values())
 
 
-def _save(changes: Changes, job: Job) -> None:
+def _takeover(beliefs: Iterable[tuple[Target | None, Belief | None]]) -> list[str]:
+    """Warns of priors that would crowd out proven sellers. No target stands for one product, which may be new."""
+    rates = [(target, belief.per_thousand / 1000) for target, belief in beliefs if belief]
+    if not rates:
+        return []
+    view = outlook.current()
+    if not (view.ranked and view.pages.size and view.figures.sales.any()):
+        return []
+    bold = [target for target, rate in rates if rate > view.typical_rate]
+    count = sum(len(suppose.governed(view, each)[0]) if each and each.level != PRODUCT else 1 for each in bold)
+    if count < CROWD * conf().page_size:
+        return []
+    return [
+        f"These priors expect {words.counted(count, 'product')} to outsell a typical first-page product, which makes "
+        f"{words.counted(1000 * view.typical_rate, 'sale')} per 1,000 views. They may push proven sellers off the "
+        "first page until shoppers have had their say."
+    ]
+
+
+def _save(changes: Changes, job: Job) -> int | None:
     wanted = ((subject, belief and (belief.rate, belief.worth)) for subject, belief in changes)
     count = f"{len(changes):,} prior{'s' * (len(changes) > 1)}"
-    set_priors(wanted, job.user, f"Imported {count} from {job.name or 'a file'}")
+    change = set_priors(wanted, job.user, f"Imported {count} from {job.name or 'a file'}")
+    return change.id if change else None

@@ -48,6 +48,7 @@ class Report:
     counts: Counter[str] = field(default_factory=Counter)
     changes: list[Change] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    undo: int | None = None  # the entry in the change history that holds the priors it saved
 
     def add(self, action: str, row: int, subject: str, detail: Callable[[], str] = str) -> None:
         self.counts[action] += 1

@@ -17,7 +17,7 @@ def admin_urls(site: AdminSite) -> list[URLPattern]:
             importer=import_priors,
             help_template="ranker/files/priors_help.html",
             permission_required=PERMISSIONS,
-            done_url="admin:ranker_prior_changelist",
+            tab="prior",
         ),
         "import_history": ImportView.as_view(
             site=site,

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from django import forms
+from django.apps import apps
 from django.contrib import messages
 from django.contrib.admin import AdminSite
 from django.contrib.auth.mixins import PermissionRequiredMixin
@@ -13,8 +14,10 @@ from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
+from django.urls import reverse
 from django.utils import timezone
 from django.utils.decorators import method_decorator
+from django.utils.html import format_html
 from django.views import View
 
 from ranker.files.report import Importer, Job
@@ -47,7 +50,7 @@ class ImportView(PermissionRequiredMixin, View):
     title = ""
     importer: Importer | None = None
     help_template = ""
-    done_url = "admin:index"
+    tab = "item"  # the model whose list in the workbench it belongs under, and leads back to
 
     @property
     def user(self) -> Any:
@@ -79,7 +82,7 @@ class ImportView(PermissionRequiredMixin, View):
         return self.page(name=name, report=report, upload=upload.pk)
 
     def confirm(self, key: str) -> HttpResponse:
-        assert self.importer
+        assert self.importer and self.site
         upload = self.claim(key)
         if "cancel" in self.request.POST:
             return redirect(self.request.path)
@@ -90,8 +93,18 @@ class ImportView(PermissionRequiredMixin, View):
             report = self.importer(Job(zlib.decompress(upload.content), user=self.user, name=upload.name))
         except TableError as error:
             return self.page(name=upload.name, problems=error.problems)
-        messages.success(self.request, f"Imported {upload.name}. {report.summary}")
-        return redirect(self.done_url)
+        message = format_html("Imported {}. {}", upload.name, report.summary)
+        if report.undo and (undo := self.address("change", "change", report.undo)):
+            message += format_html(' <a href="{}">Undo its priors</a>', undo)
+        messages.success(self.request, message)
+        return redirect(self.address(self.tab, "changelist") or reverse("admin:index", current_app=self.site.name))
+
+    def address(self, model: str, page: str, *args: int) -> str:
+        """Of a page of the workbench, if the site has it and the person may see it."""
+        assert self.site
+        if self.site.is_registered(apps.get_model("ranker", model)) and self.user.has_perm(f"ranker.view_{model}"):
+            return reverse(f"admin:ranker_{model}_{page}", args=args, current_app=self.site.name)
+        return ""
 
     def claim(self, key: str) -> Upload | None:
         """Of two clicks on the button, only the one that deletes the row goes on."""
@@ -107,6 +120,8 @@ class ImportView(PermissionRequiredMixin, View):
         context |= {
             **self.site.each_context(self.request),
             "title": self.title,
+            "tab": self.tab,
+            "is_nav_sidebar_enabled": False,
             "form": UploadForm(),
             "problems": problems,
             "help_template": self.help_template,

@@ -14,6 +14,5 @@ def import_url(site: AdminSite) -> URLPattern:
         importer=import_products,
         help_template="admin/shop/product/import_help.html",
         permission_required=["shop.add_product", "shop.change_product"],
-        done_url="admin:shop_product_changelist",
     )
     return path("import/", site.admin_view(view), name="shop_product_import")

@@ -43,10 +43,12 @@ def import_products(job: Job) -> Report:
         try:
             with transaction.atomic():
                 keys = saving.save(changes, job)
-                priors.save(keys, job)
+                report.undo = priors.save(keys, job)
                 api.sync_products(key for sku, key in keys.items() if not priors.changes(sku))
         except IntegrityError:
             raise TableError("Someone else changed these products during the import. Try it again.") from None
+    else:
+        report.notes += priors.warnings()
     return report
 
 

@@ -7,10 +7,10 @@ from django.test import Client
 from django.urls import reverse, reverse_lazy
 from django.utils import timezone
 
-from ranker.models import Change, History, Prior, Upload
+from ranker.models import Change, History, Prior, Total, Upload
 from ranker.tables import xlsx_bytes
 from shop.models import Product
-from tests.helpers import make_products
+from tests.helpers import make_products, refreshed, use_textbook
 
 pytestmark = pytest.mark.django_db
 PRODUCTS = reverse_lazy("admin:shop_product_import")
@@ -126,3 +126,31 @@ def test_a_merchandiser_loads_products_with_priors_from_excel(live_server, tab, 
     assert "Imported spring.xlsx" in tab.inner_text(".messagelist")
     assert Product.objects.count() == Prior.objects.count() == 80
     assert Change.objects.get().who == "staff0"
+
+
+def test_an_import_stays_in_the_workbench_and_offers_to_undo_its_priors():
+    client = staff(*MAY_IMPORT, *MAY_SET_PRIORS, "view_item", "view_change")
+    page = preview(client, b"sku,name,price,sales per 1000 views,worth views\nA1,Mug,5,4,100\n")
+    assert 'aria-current="page">Ranking</a>' in page.text
+    done = client.post(PRODUCTS, {"upload": page.context["upload"]}, follow=True)
+    assert done.request["PATH_INFO"] == reverse("admin:ranker_item_changelist")
+    assert f'/change/{Change.objects.get().id}/change/">Undo its priors' in done.text
+
+
+@pytest.mark.parametrize(("count", "rate", "warned"), [(20, 5, True), (20, 1, False), (3, 5, False)])
+def test_a_preview_warns_of_priors_that_would_crowd_the_first_page(count, rate, warned):
+    use_textbook()
+    make_products(60)
+    make_products(count, start=60, category="Lamps")
+    Total.objects.bulk_create(Total(item_id=item, views=10_000, sales=20) for item in range(60))
+    refreshed()
+    client = staff(*MAY_IMPORT, *MAY_SET_PRIORS)
+    rows = "".join(f"N{number},Vase,5,{rate},200\n" for number in range(count))
+    pages = [
+        preview(client, f"sku,name,price,sales per 1000,worth\n{rows}".encode()),
+        preview(
+            client, f"category,sales per 1000,worth\nLamps,{rate},200".encode(), "/admin/ranker/prior/import-priors/"
+        ),
+    ]
+    warning = f"expect {count} products to outsell a typical first-page product, which makes 2 sales"
+    assert [warning in page.text for page in pages] == [warned, warned]
