@@ -2,7 +2,9 @@ import re
 
 from ranker.experiments import lifecycle, periods
 from ranker.models import Experiment
-from tests.helpers import catch_up, refreshed
+from tests.helpers import Shopper, catch_up, refreshed
+
+NAMED = [{"name": "old"}, {"name": "new"}]
 
 
 def create(kind="banner", variants=None, start=True, **fields):
@@ -46,3 +48,15 @@ def add_visitors(experiment, *variants):
         periods.count(period, place, 20, False, 0, visitors - buyers)
         periods.count(period, place, 20, True, 30_000, buyers)
     period.save()
+
+
+def set_shares(experiment, *shares):
+    for variant, share in zip(experiment.variants.all(), shares, strict=True):
+        variant.share = share
+        variant.save()
+    lifecycle.edited(experiment)
+    catch_up()
+
+
+def shopper_with(banner):
+    return next(shopper for shopper in (Shopper() for _ in range(200)) if banner_on(shopper.open()) == banner)
