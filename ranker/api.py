@@ -91,7 +91,7 @@ def categories() -> Mapping[str, int]:
 def banner(request: HttpRequest) -> SafeString:
     """The visitor's banner from a running experiment, or nothing."""
     try:
-        return SafeString(hooks.banner(visit_of(request), live.current(time.time()).plan.experiments))
+        return SafeString(hooks.banner(visit_of(request), live.current(time.time()).plan.experiments).html)
     except Exception:
         log.exception("The banner is left out")
         return SafeString("")
@@ -193,7 +193,7 @@ def _number(visitor: Visitor) -> int | None:
     return visitor_number(cookie) if cookie else None
 
 
-def _guarded(write: Callable[[], None]) -> bool:
+def _guarded(write: Callable[[], object]) -> bool:
     try:
         with savepoint():
             write()

@@ -5,6 +5,7 @@ from django.http import HttpRequest, HttpResponse
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_POST
 
+from ranker.serving.live import NotReady
 from ranker.tracking import beacon as beacons
 from ranker.tracking.refusals import Reason, Refused, tally
 from ranker.tracking.screening import screen
@@ -30,7 +31,7 @@ def beacon(request: HttpRequest) -> HttpResponse:
     except Refused as refusal:
         tally.add(refusal)
         return _text(str(refusal), refusal.status)
-    except (DatabaseError, InterfaceError) as error:
+    except (DatabaseError, InterfaceError, NotReady) as error:
         log.warning("A beacon could not be stored: %r", error)
         return _text("Not stored; send it again.", 503)
     return _text(str(refused), refused.status) if refused else _text("")

@@ -13,15 +13,22 @@ COLOUR = re.compile(r"#[0-9a-fA-F]{6}\Z")
 STYLE = "display:block;margin:0 0 1rem;padding:.9em 1em;border-radius:.5em;text-align:center;font-weight:600"
 
 
-def render(variant: Variant) -> SafeString:
-    """Nothing for a variant without text. The link and colour are checked again, as a row need not come from admin."""
+def parts(variant: Variant) -> dict[str, str] | None:
+    """None for a variant without text. The link and colour are checked again, as a row need not come from admin."""
     if not variant.text:
-        return SafeString("")
+        return None
     colour = variant.colour if COLOUR.match(variant.colour) else Variant().colour
-    style = f"{STYLE};overflow-wrap:anywhere;background:{colour};color:{ink(colour)}"
-    if SAFE_LINK.match(variant.link):
-        return format_html('<a class="endcap-banner" href="{}" style="{}">{}</a>', variant.link, style, variant.text)
-    return format_html('<p class="endcap-banner" style="{}">{}</p>', style, variant.text)
+    link = variant.link if SAFE_LINK.match(variant.link) else ""
+    return {"text": variant.text, "link": link, "colour": colour, "ink": ink(colour)}
+
+
+def render(variant: Variant) -> SafeString:
+    if not (safe := parts(variant)):
+        return SafeString("")
+    style = f"{STYLE};overflow-wrap:anywhere;background:{safe['colour']};color:{safe['ink']}"
+    if safe["link"]:
+        return format_html('<a class="endcap-banner" href="{link}" style="{style}">{text}</a>', style=style, **safe)
+    return format_html('<p class="endcap-banner" style="{style}">{text}</p>', style=style, **safe)
 
 
 def ink(colour: str) -> str:

@@ -7,7 +7,7 @@ from django.utils.text import slugify
 
 from ranker import signing
 from ranker.clock import day_of
-from ranker.db import IN_LIMIT, Statement, chunks, delete_some
+from ranker.db import IN_LIMIT, Statement, chunks, delete_some, execute_all
 from ranker.experiments.assignment import TOKEN, Roster, countable
 from ranker.models import GoalEvent, Participant
 from ranker.tracking.refusals import Reason, Refused
@@ -25,6 +25,7 @@ EXPOSE = """
         excluded.at < stored.at OR excluded.at = stored.at AND excluded.seconds > COALESCE(stored.seconds, -1)
     )
 """
+GOAL = "INSERT INTO ranker_goalevent (visitor, name, at, day, pending) VALUES (%s, %s, %s, %s, true)"
 
 
 def exposure_write(visitor_id: str, token: str, seconds: float | None, now: float) -> Statement | None:
@@ -42,11 +43,17 @@ def goal_name(text: str) -> str:
     return slugify(text.replace("_", " "), allow_unicode=True)
 
 
-def record_goal(visitor: int | None, name: str, roster: Roster, now: float) -> None:
-    """Stores nothing unless an experiment is waiting for this goal."""
+def goal_write(visitor: int | None, name: str, roster: Roster, now: float) -> Statement | None:
+    """None unless an experiment is waiting for this goal. A repeat adds a row, but a visitor converts once."""
     name = goal_name(name)
-    if visitor is not None and name in roster.goals:
-        GoalEvent.objects.create(visitor=visitor, name=name, at=now, day=day_of(now))
+    return (GOAL, (visitor, name, now, day_of(now))) if visitor is not None and name in roster.goals else None
+
+
+def record_goal(visitor: int | None, name: str, roster: Roster, now: float) -> bool:
+    """Whether anything was stored."""
+    if write := goal_write(visitor, name, roster, now):
+        execute_all([write])
+    return bool(write)
 
 
 def recount(visitors: Iterable[int]) -> None:

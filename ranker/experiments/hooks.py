@@ -1,10 +1,10 @@
 """Where serving, tracking and the refresh meet experiments. What a page does not need is imported late."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from ranker.experiments import events
 from ranker.experiments.assignment import Choice, Roster, Trial
-from ranker.experiments.events import exposure_write, prune, record_goal
+from ranker.experiments.events import exposure_write, goal_write, prune, record_goal
 from ranker.experiments.events import recount as sales_changed
 from ranker.tracking.visit import Visit
 
@@ -15,6 +15,7 @@ __all__ = [
     "describe",
     "erase",
     "exposure_write",
+    "goal_write",
     "load",
     "manual_order",
     "order_for",
@@ -25,6 +26,12 @@ __all__ = [
 ]
 
 load = Roster
+
+
+class Banner(NamedTuple):
+    html: str = ""  # with the token in it
+    parts: dict[str, str] | None = None
+    token: str = ""
 
 
 def order_for(visit: Visit, roster: Roster, default: int) -> tuple[int, str]:
@@ -40,17 +47,17 @@ def manual_order(roster: Roster, order: int) -> tuple[int, ...]:
     return roster.manual_orders.get(order, ())
 
 
-def banner(visit: Visit, roster: Roster) -> str:
-    trial, variant, token = _in_place(visit, roster, "banner")
+def banner(visit: Visit, roster: Roster) -> Banner:
+    trial, place, token = _in_place(visit, roster, "banner")
     if trial is None:
-        return ""
-    html = trial.variants[variant]["html"]
-    if not token:
-        return html
-    if trial.all_have_banners:
-        return f'<div data-endcap-exposure="{token}">{html}</div>'
-    # Against no banner at all, every variant is counted by the same empty marker, or the split would be unfair.
-    return f'<div data-endcap-exposure="{token}"></div>{html}'
+        return Banner()
+    variant = trial.variants[place]
+    html = variant["html"]
+    if token:
+        # Against no banner at all, every variant is counted by the same empty marker, or the split would be unfair.
+        inside, after = (html, "") if trial.all_have_banners else ("", html)
+        html = f'<div data-endcap-exposure="{token}">{inside}</div>{after}'
+    return Banner(html, variant.get("parts"), token)
 
 
 def choose(visit: Visit, roster: Roster, key: str) -> Choice:

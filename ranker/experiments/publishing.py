@@ -63,7 +63,7 @@ def _trial(experiment: Any) -> dict[str, Any]:
 def _variant(kind: str, variant: Variant) -> dict[str, Any]:
     data: dict[str, Any] = {"name": variant.name}
     if kind == Kind.BANNER:
-        data["html"] = str(banner.render(variant))
+        data |= {"html": str(banner.render(variant)), "parts": banner.parts(variant)}
     elif kind == Kind.RANKING and variant.order == Variant.Order.MANUAL:
         skus = skus_of(variant.skus)
         items = items_by_sku(skus)

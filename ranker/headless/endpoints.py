@@ -13,7 +13,7 @@ from ninja.errors import AuthenticationError, HttpError, ValidationError
 from ninja.security import HttpBearer
 
 from ranker import api
-from ranker.headless import listings, orders, products, schemas
+from ranker.headless import experiments, listings, orders, products, schemas
 from ranker.headless.events import store_events
 from ranker.models import ApiKey
 from ranker.serving.live import NotReady
@@ -61,11 +61,29 @@ def grid(request: HttpRequest, query: Query[schemas.ListingQuery]) -> HttpRespon
     return listings.as_html(request, query)
 
 
+@ninja.get("/variant", auth=None, operation_id="variant", response=_answers(schemas.ChosenVariant))
+def variant(request: HttpRequest, query: Query[schemas.VariantQuery]) -> schemas.ChosenVariant:
+    """The visitor's variant of an experiment. It stores nothing."""
+    return experiments.variant(request, query)
+
+
+@ninja.get("/banner", auth=None, operation_id="banner", response=_answers(schemas.ChosenBanner))
+def banner(request: HttpRequest, query: Query[schemas.VisitorQuery]) -> schemas.ChosenBanner:
+    """The visitor's banner, from a running experiment or a kept winner. It stores nothing."""
+    return experiments.banner(request, query)
+
+
 @ninja.post("/events", auth=None, operation_id="events", response=_answers(schemas.Outcomes, 413, 429))
 @decorate_view(_small_body)
 def events(request: HttpRequest, batch: schemas.Events) -> schemas.Outcomes:
-    """What a visitor saw and clicked. Reports of one page merge, so their number and order do not matter."""
+    """What a visitor saw and did. Reports of one page merge, so their number and order do not matter."""
     return schemas.Outcomes(results=store_events(request, batch))
+
+
+@ninja.post("/goals", operation_id="goals", response=_answers(schemas.GoalOutcome, 401, 413))
+def record_goal(request: HttpRequest, goal: schemas.Goal) -> schemas.GoalOutcome:
+    """Says that a visitor has just done something. They convert once, however often it is sent."""
+    return schemas.GoalOutcome(stored=experiments.store_goal(goal))
 
 
 @ninja.post("/orders", operation_id="orders", response=_answers(schemas.Recorded, 401, 413))

@@ -37,6 +37,8 @@ Visitor = Annotated[
         "site. Leave it out for someone who has not consented.",
     ),
 ]
+Memo = Annotated[str | None, Field(description="Keep it with the visitor's id, so that they keep their variants.")]
+Exposure = Annotated[str | None, Field(description="Report it once seen. Null when the visitor is not being counted.")]
 
 
 class Strict(BaseModel):
@@ -49,9 +51,12 @@ class Error(BaseModel):
     error: str
 
 
-class ListingQuery(BaseModel):
+class VisitorQuery(BaseModel):
     visitor: Visitor = ""
-    memo: str = Field("", max_length=4_000, description="The `memo` of the visitor's last page.")
+    memo: str = Field("", max_length=4_000, description="The `memo` of the last answer for this visitor.")
+
+
+class ListingQuery(VisitorQuery):
     cursor: str = Field("", max_length=4_000, description="A `next_cursor` or `cursor`. Repeat the other parameters.")
     category: str = Field("", max_length=1_000)
     size: int | None = Field(None, ge=1, le=MAX_PAGE_SIZE, description="By default, the shop's page size.")
@@ -78,7 +83,31 @@ class RankedPage(BaseModel):
     next_cursor: str | None = Field(description="Null on the last page.")
     first_slot: int = Field(description="How many products the earlier pages held.")
     restarted: bool = Field(description="The cursor had expired, so this is a new first page.")
-    memo: str | None = Field(description="Keep it with the visitor's id, so that they keep their experiment variants.")
+    memo: Memo
+
+
+class VariantQuery(VisitorQuery):
+    key: str = Field(min_length=1, max_length=100, description="The experiment's key.")
+
+
+class ChosenVariant(BaseModel):
+    name: str = Field(description="Outside a running experiment, the winner or the first. Empty for an unknown key.")
+    exposure: Exposure
+    memo: Memo
+
+
+class BannerParts(BaseModel):
+    text: str
+    link: str = Field(description="A path, a web address, or empty.")
+    colour: str = Field(description="Of the background, as `#rrggbb`.")
+    ink: str = Field(description="Of the text: black or white.")
+
+
+class ChosenBanner(BaseModel):
+    html: str = Field(description="Ready to insert, with the mark that the script reports on.")
+    banner: BannerParts | None = Field(description="For drawing it yourself. Null when there is nothing to show.")
+    exposure: Exposure
+    memo: Memo
 
 
 Places = Annotated[list[Annotated[int, Field(ge=0, lt=MAX_PAGE_SIZE)]], Field(default_factory=list)]
@@ -99,10 +128,14 @@ class ExposureEvent(BaseModel):
     seconds: Seconds = None
 
 
+class GoalEvent(BaseModel):
+    goal: str = Field(description="What the visitor has just done, such as `sign-up`.")
+
+
 class Events(Strict):
     visitor: Visitor = ""
     # Each is checked as it is stored, so that one bad event does not refuse the others.
-    events: list[SkipValidation[PageEvent | ExposureEvent]] = Field(max_length=MAX_EVENTS)
+    events: list[SkipValidation[PageEvent | ExposureEvent | GoalEvent]] = Field(max_length=MAX_EVENTS)
 
 
 class Outcome(BaseModel):
@@ -113,6 +146,15 @@ class Outcome(BaseModel):
 
 class Outcomes(BaseModel):
     results: list[Outcome] = Field(description="One for each event, in order.")
+
+
+class Goal(Strict):
+    visitor: VisitorId
+    name: Name
+
+
+class GoalOutcome(BaseModel):
+    stored: bool = Field(description="False when no experiment has that goal.")
 
 
 class OrderLine(Strict):

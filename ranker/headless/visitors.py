@@ -22,6 +22,7 @@ def receive(request: HttpRequest, visitor: str, memo: str = "") -> Visit:
 
 def take_memo(visit: Visit, visitor: str) -> str:
     """What would have been set as cookies, for the client to keep and send back."""
+    visit.personal = True  # even with no experiment running, or a cache would keep that answer past its start
     if visitor == OWN_COOKIE or not visit.cookies:
         return ""
     memo = urlencode(visit.cookies)

@@ -10,6 +10,7 @@ from typing import Any
 from ranker.clock import day_of
 from ranker.db import Statement, execute_all
 from ranker.experiments import hooks
+from ranker.serving.live import live
 from ranker.signing import BadSignature
 from ranker.stats.types import DAY
 from ranker.tracking.refusals import Reason, Refused, tally
@@ -66,10 +67,12 @@ def record_all(visitor_id: str, events: list[Any]) -> list[Refused | None]:
 
 
 def _write_for(visitor_id: str, event: Any, now: float) -> Statement | None:
-    """What stores one event, a page view or an experiment's exposure. Raises `Refused`."""
+    """What stores one event: a page view, or an experiment's exposure or goal. Raises `Refused`."""
+    if isinstance(event, dict) and isinstance(goal := event.get("goal"), str):
+        return hooks.goal_write(visitor_number(visitor_id), goal, live.current(now).plan.experiments, now)
     token = event.get("token", event.get("exposure")) if isinstance(event, dict) else None
     if not isinstance(token, str):
-        raise Refused(Reason.MALFORMED, "An event needs a token.")
+        raise Refused(Reason.MALFORMED, "An event needs a token, an exposure or a goal.")
     seconds = _seconds(event.get("seconds"))
     try:
         if "token" not in event:

@@ -292,6 +292,6 @@ def test_cors_is_closed_until_an_origin_is_listed(settings):
 def test_there_is_a_schema_and_no_page_that_loads_from_elsewhere(client):
     paths = client.get("/api/openapi.json").json()["paths"]
     keyed = {path for path, methods in paths.items() if all(each.get("security") for each in methods.values())}
-    assert paths.keys() - keyed == {"/api/rank", "/api/grid", "/api/events"}
-    assert keyed >= {"/api/orders", "/api/refunds", "/api/products"}
+    assert paths.keys() - keyed == {"/api/rank", "/api/grid", "/api/events", "/api/variant", "/api/banner"}
+    assert keyed >= {"/api/orders", "/api/refunds", "/api/products", "/api/goals"}
     assert client.get("/api/docs").status_code == 404

@@ -10,24 +10,28 @@ from django.template import RequestContext, Template
 from django.urls import include, path
 from django.views.decorators.cache import cache_page
 
-from ranker.experiments import lifecycle
-from ranker.models import PageView, Participant, Total
+from ranker import signing
+from ranker.experiments import assignment, lifecycle
+from ranker.models import GoalEvent, PageView, Participant, Total
+from tests.experiments.support import create, totals
 from tests.helpers import catch_up, figures_of, make_products, refreshed
 from tests.hosts.guides import blocks
 
 pytestmark = [pytest.mark.browser, pytest.mark.django_db(transaction=True)]
-FETCHED, OWN_CARDS = (code for _, language, code in blocks("api.md") if language == "html")
+FETCHED, OWN_CARDS, EXPERIMENTS = (code for _, language, code in blocks("api.md") if language == "html")
 CACHED = """<!doctype html>{% load endcap %}<p id="made">{% now "u" %}</p>
 <main>{% fetched_products size=4 css_class="main" %}</main>
 <aside>{% fetched_products category="Hats" size=2 more=False %}</aside>"""
+CACHED_BANNER = '<!doctype html>{% load endcap %}<div data-endcap-banner="/api/banner"></div>{% endcap_script %}'
+JOIN = [{"name": "plain", "share": 1}, {"name": "offer", "share": 1_000}]
 
 
 @cache_page(600)
-def cached(request):
-    return HttpResponse(Template(CACHED).render(RequestContext(request)))
+def cached(request, source=CACHED):
+    return HttpResponse(Template(source).render(RequestContext(request)))
 
 
-urlpatterns = [path("cached", cached), path("", include("shop.urls"))]
+urlpatterns = [path("cached", cached), path("offer", cached, {"source": CACHED_BANNER}), path("", include("shop.urls"))]
 
 
 @pytest.fixture
@@ -175,3 +179,39 @@ def test_a_cached_page_gives_each_visitor_their_own_tracked_lists(live_server, n
     with tab.expect_request(lambda request: "/api/grid" in request.url and "cursor" in request.url):
         tab.evaluate("history.back()")
     assert skus(tab, "main") == first
+
+
+def test_a_headless_front_end_runs_a_banner_test_and_a_named_one_to_their_goal(front, tab):
+    banner, named = create(goal="sign-up"), create("named", JOIN, name="Join button", goal="sign-up")
+    tab.goto(front(EXPERIMENTS))
+    eventually(tab, lambda: Participant.objects.count() == 2)
+    places = dict(Participant.objects.values_list("experiment", "variant"))
+    assert tab.inner_text(".endcap-banner") == ["Grey offer", "Green offer"][places[banner.id]]
+    assert tab.inner_text("#join") == ["Join", "Join and save 10%"][places[named.id]]
+    # Asked for at once, and both remembered.
+    kept = cookies(tab)
+    remembered = signing.unsign(assignment.COOKIE, kept["endcap_memo"].partition("%3D")[2], kept["endcap_visitor"])
+    assert {entry[0] for entry in assignment.ENTRY.iter_unpack(remembered)} == {banner.salt, named.salt}
+    tab.click("#join")
+    eventually(tab, GoalEvent.objects.exists)
+    tab.wait_for_timeout(400)
+    tab.evaluate("dispatchEvent(new Event('pagehide'))")
+    tab.wait_for_timeout(400)
+    assert GoalEvent.objects.count() == 1
+    assert totals(banner) == totals(named) == (1, 1, 0)
+
+
+def test_a_preview_link_works_on_a_headless_front_end(front, tab):
+    draft = create("named", JOIN, name="Join button", start=False)
+    tab.goto(f"{front(EXPERIMENTS)}/?{assignment.preview_query(draft.salt, 1)}")
+    tab.wait_for_selector("text=save 10%")
+
+
+def test_a_cached_django_page_fetches_its_banner_and_reports_a_goal(live_server, tab, settings):
+    settings.ROOT_URLCONF = __name__
+    experiment = create(goal="sign-up")
+    tab.goto(f"{live_server.url}/offer")
+    eventually(tab, Participant.objects.exists)
+    tab.evaluate("Endcap.goal('Sign up')")
+    eventually(tab, GoalEvent.objects.exists)
+    assert totals(experiment) == (1, 1, 0)

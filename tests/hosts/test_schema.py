@@ -19,4 +19,4 @@ def test_no_generated_request_gets_a_500_or_an_answer_outside_the_schema(live_se
     command += ["--seed=1", "--max-examples=40", "--phases=coverage,fuzzing", "--suppress-health-check=all"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=600)
     assert done.returncode == 0, done.stdout[-8_000:] + done.stderr[-2_000:]
-    assert ApiKey.objects.get().used_at and "Tested: 8" in done.stdout
+    assert ApiKey.objects.get().used_at and "Tested: 11" in done.stdout

@@ -14,6 +14,7 @@
   const credentials = api ? "omit" : "same-origin";
   const VISITOR = "endcap_visitor";
   const MEMO = "endcap_memo";
+  const PREVIEW = "endcap-preview";
   let consented = options.endcapConsent !== "wait";
 
   function cookie(name) {
@@ -185,18 +186,45 @@
     watchGrid(list, { ...page, size: page.products.length }, restart(list));
   }
 
+  // Counts the visitor in an experiment once `element` is seen. `chosen` is what `/variant` or `/banner` gave.
+  function expose(element, chosen) {
+    const signal = restart(element);
+    if (chosen.exposure) watchExposure(element, chosen.exposure, [element], signal);
+  }
+
+  function goal(name) {
+    if (!consented || (api && !known())) return;
+    // With its clock stopped it is sent again only if it fails.
+    reports.add({ event: { goal: name }, started: 0, stopped: 0, news: true, sentMs: null });
+    send(false);
+  }
+
   // A page of `/rank` for this visitor. `query` may have category, size, cursor, and lists for sku and product.
-  async function rank(query = {}) {
-    const address = new URL("rank", api);
+  const rank = (query = {}) => call(new URL("rank", api), query);
+  const variant = (key) => call(new URL("variant", api), { key });
+
+  function call(address, query = {}) {
     for (const [name, values] of Object.entries(query)) {
       for (const value of [values ?? []].flat()) address.searchParams.append(name, value);
     }
-    const page = await (await ask(address)).json();
-    remember(page.memo);
-    return page;
+    return inTurn(async () => {
+      const answer = await (await ask(address)).json();
+      remember(answer.memo);
+      return answer;
+    });
+  }
+
+  // One request at a time, or a newcomer's answers would each carry a different id, or a memo without the others.
+  let queue = Promise.resolve();
+  function inTurn(work) {
+    const result = queue.then(work);
+    queue = result.catch(() => {});
+    return result;
   }
 
   async function ask(address) {
+    const preview = new URL(location.href).searchParams.get(PREVIEW);
+    if (preview) address.searchParams.set(PREVIEW, preview);
     const id = api ? visitor() : consented && "cookie";
     if (id) address.searchParams.set("visitor", id);
     if (id && api && cookie(MEMO)) address.searchParams.set("memo", cookie(MEMO));
@@ -239,19 +267,21 @@
     watch(place);
   }
 
-  // One at a time, or a newcomer's lists would each be given a different id.
-  let filling = Promise.resolve();
-  function fillInTurn(place) {
-    filling = filling.then(() => fill(place)).catch((error) => console.error("Endcap could not fetch a list.", error));
+  async function fillBanner(place) {
+    place.innerHTML = (await call(new URL(place.dataset.endcapBanner, location.href))).html;
+    watch(place);
   }
 
   // Call it again after adding a list or a banner to the page.
   function watch(root = document) {
-    for (const element of root.querySelectorAll("[data-endcap-cards], [data-endcap-exposure], [data-endcap-grid]")) {
+    const kinds = "[data-endcap-cards], [data-endcap-exposure], [data-endcap-grid], [data-endcap-banner]";
+    const failed = (error) => console.error("Endcap could not fetch a list or a banner.", error);
+    for (const element of root.querySelectorAll(kinds)) {
       if (watched.has(element)) continue;
       const signal = restart(element);
-      const { endcapGrid, endcapCards, endcapToken: token, endcapExposure: exposure } = element.dataset;
-      if (endcapGrid) fillInTurn(element);
+      const { endcapGrid, endcapBanner, endcapCards, endcapToken: token, endcapExposure: exposure } = element.dataset;
+      if (endcapGrid) inTurn(() => fill(element)).catch(failed);
+      else if (endcapBanner) fillBanner(element).catch(failed);
       else if (endcapCards) watchGrid(element, { size: Number(endcapCards), token, exposure }, signal);
       else watchExposure(element, exposure, [element], signal);
     }
@@ -286,7 +316,7 @@
     setInterval(() => send(false), REPORT_MS);
   }
 
-  window.Endcap = { consent, rank, track, visitor, watch };
+  window.Endcap = { consent, expose, goal, rank, track, variant, visitor, watch };
   if (document.readyState === "loading") document.addEventListener("DOMContentLoaded", begin);
   else begin();
 })();
