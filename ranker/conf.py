@@ -23,6 +23,7 @@ class Conf:
     product_model: str = ""  # "app_label.Model"
     catalogue: str = ""  # dotted path of a ranker.api.Catalogue subclass
     page_size: int = FIRST_PAGE
+    currency: str = ""  # a three-letter code, to label money in admin
     observe_only: bool = False  # learn from the host's own order instead of changing it
     consent: str = ""  # dotted path of a function from a request to True or False
     refresh_seconds: float = 60

@@ -1,6 +1,7 @@
 """Reads the tables into the arrays that the models take, indexed by item id."""
 
 from datetime import timedelta
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -8,10 +9,10 @@ from django.db.models import FloatField, QuerySet, Sum
 from django.db.models.functions import Cast
 
 from ranker.catalogue.host import own_order
-from ranker.catalogue.labels import Target, label_codes
+from ranker.catalogue.labels import PRODUCT, label_codes
 from ranker.clock import date_of
 from ranker.models import DailyCount, History, Item, Prior, Total
-from ranker.stats.types import Floats, Products
+from ranker.stats.types import Floats, Ints, Products
 
 COUNTS = ("views", "clicks", "sales", "units", "revenue")
 
@@ -20,10 +21,7 @@ def read_products() -> Products:
     rows = Item.objects.order_by("id").values_list("category", "brand", "price", "cost", "on_sale")
     categories, brands, price, cost, on_sale = list(zip(*rows, strict=True)) or [()] * 5
     category, brand = label_codes(categories), label_codes(brands)
-    typed = np.full((len(category), 2), np.nan)
-    priors = Prior.objects.order_by("id").values_list("item_id", "category", "brand", "rate", "worth")
-    for target, prior in sorted(((Target.of(*row[:3]), row[3:]) for row in priors), key=lambda each: each[0].level):
-        typed[target.select(category, brand)] = prior
+    _, _, prior_rate, prior_worth = read_priors(category, brand)
     page_views, page_sales = _by_item(History.objects.values_list("item_id", "views", "sales"), 2, len(category))
     return Products(
         category=category,
@@ -31,11 +29,22 @@ def read_products() -> Products:
         price=np.array(price, np.float64),
         cost=np.array(cost, np.float64),
         available=np.array(on_sale, bool),
-        prior_rate=typed[:, 0],
-        prior_worth=typed[:, 1],
+        prior_rate=prior_rate,
+        prior_worth=prior_worth,
         page_views=page_views,
         page_sales=page_sales,
     )
+
+
+def read_priors(category: Ints, brand: Ints) -> Floats:
+    """Four rows: the id, level, rate and worth of each item's most specific prior. Without one, -1, -1, NaN and NaN."""
+    table = np.tile([-1, -1, np.nan, np.nan], (len(category), 1))
+    for prior in sorted(Prior.objects.filter(item=None).order_by("id"), key=lambda prior: prior.target.level):
+        table[prior.target.select(category, brand)] = prior.id, prior.target.level, prior.rate, prior.worth
+    rows = Prior.objects.filter(item__lt=len(category)).values_list("item_id", "id", "rate", "worth")
+    own = np.fromiter(chain.from_iterable(rows), float).reshape(-1, 4)
+    table[own[:, 0].astype(int)] = np.insert(own[:, 1:], 1, PRODUCT, axis=1)
+    return table.T
 
 
 def read_totals(size: int) -> dict[str, Floats]:

@@ -11,7 +11,7 @@ from ranker.models import Item
 from ranker.stats.types import Bools, Ints
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Shelf:
     """Indexed by item id. Never changed in place, so that threads need no lock to read it."""
 
