@@ -22,6 +22,7 @@ from ranker.models import Change, Item
 from ranker.serving.draw import choose_pins, take
 from ranker.serving.live import State, live
 from ranker.serving.rules import PlannedRule, Rules
+from ranker.serving.shelf import Shelf
 from ranker.stats import standing
 from ranker.stats.types import Bools, Floats, Ints, Posterior
 
@@ -62,7 +63,8 @@ class Outlook:
     def prior_weight(self) -> Floats:
         worth = self.figures.prior_alpha + self.figures.prior_beta
         # Clicks can make an estimate surer than its views and sales alone would.
-        return worth / np.maximum(worth + self.figures.own_views, self.figures.alpha + self.figures.beta)
+        weight = worth / np.maximum(worth + self.figures.own_views, self.figures.alpha + self.figures.beta)
+        return np.where(self.figures.views > 0, weight, 1.0)
 
     @cached_property
     def value(self) -> Floats:
@@ -100,7 +102,7 @@ class Outlook:
 
     def typed(self) -> priors.Typed:
         """The priors as saved, which may be newer than the figures."""
-        return _typed(self, _last_change())
+        return _typed(self.state.shelf, _last_change())
 
     @cached_property
     def hidden(self) -> Bools:
@@ -254,5 +256,5 @@ def _outlook(state: State, last_change: int | None) -> Outlook:
 
 
 @lru_cache(maxsize=1)
-def _typed(outlook: Outlook, last_change: int | None) -> priors.Typed:
-    return priors.resolve(outlook.state.shelf)
+def _typed(shelf: Shelf, last_change: int | None) -> priors.Typed:
+    return priors.resolve(shelf)

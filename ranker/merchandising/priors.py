@@ -1,7 +1,6 @@
 """Sets and finds merchandisers' priors."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +9,7 @@ from django.db.models import Q
 
 from ranker.catalogue.labels import BRAND, CATEGORY, PRODUCT, Target
 from ranker.db import chunks, insert
+from ranker.learning.inputs import read_priors
 from ranker.merchandising import words
 from ranker.merchandising.history import Store, Values
 from ranker.models import Change, Item, Prior
@@ -84,14 +84,8 @@ class Typed(NamedTuple):
 
 
 def resolve(shelf: Shelf) -> Typed:
-    size = len(shelf.on_sale)
-    table = np.tile([-1, -1, np.nan, np.nan], (size, 1))
-    for prior in sorted(Prior.objects.filter(item=None).order_by("id"), key=lambda prior: prior.target.level):
-        table[prior.target.select(shelf.category, shelf.brand)] = prior.id, prior.target.level, prior.rate, prior.worth
-    rows = Prior.objects.filter(item__lt=size).values_list("item_id", "id", "rate", "worth")
-    own = np.fromiter(chain.from_iterable(rows.iterator(CHUNK)), float).reshape(-1, 4)
-    table[own[:, 0].astype(int)] = np.insert(own[:, 1:], 1, PRODUCT, axis=1)
-    return Typed(table[:, 0].astype(np.int64), table[:, 1].astype(np.int64), table[:, 2], table[:, 3])
+    prior, level, rate, worth = read_priors(shelf.category, shelf.brand)
+    return Typed(prior.astype(np.int64), level.astype(np.int64), rate, worth)
 
 
 def source(prior: Prior) -> str:

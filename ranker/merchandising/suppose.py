@@ -4,8 +4,10 @@ import time
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import chain
+from typing import Any
 
 import numpy as np
+from django.db.models import QuerySet
 
 from ranker.catalogue.labels import Target
 from ranker.charts import Html
@@ -14,10 +16,11 @@ from ranker.learning.fold import read_evidence
 from ranker.merchandising import pictures, products
 from ranker.merchandising.outlook import Outlook
 from ranker.merchandising.priors import CHUNK
-from ranker.models import Item, Learning, RankingSettings
+from ranker.models import History, Item, Learning, RankingSettings
+from ranker.serving.shelf import Shelf
 from ranker.stats import textbook
 from ranker.stats.evidence import Evidence
-from ranker.stats.types import Ints, Posterior, Products
+from ranker.stats.types import Floats, Ints, Posterior, Products
 
 Belief = tuple[float, float]  # rate and worth
 Beta = tuple[float, float]
@@ -51,7 +54,7 @@ def governed(outlook: Outlook, target: Target) -> tuple[Ints, int]:
 
 
 def suppose(outlook: Outlook, items: Ints, belief: Belief | None, refit: bool = True) -> Supposed | None:
-    """With no belief, things as they are. Without a refit, there is no chance of the first page."""
+    """With no belief, things as they are. Without a refit, the chance of the first page is only today's."""
     typed = belief and _beta(*textbook.prior_beta(*belief))
     if not len(items):
         return Supposed(pictures.belief(typed, 0, 0, typed), typed, _summary(typed)) if typed else None
@@ -59,15 +62,16 @@ def suppose(outlook: Outlook, items: Ints, belief: Belief | None, refit: bool = 
     item = items[figures.own_views[items].argmax()]
     views, sales = figures.own_views[item], figures.own_sales[item]
     prior = typed or _beta(figures.prior_alpha[item], figures.prior_beta[item])
-    now = then = None
+    now, then = belief and float(outlook.chance[items].sum()), None
     if belief is None:
         posterior = _beta(figures.alpha[item], figures.beta[item])
     elif refit:
         fitted = _refit(outlook, items, belief)
         posterior = _beta(fitted.alpha[item], fitted.beta[item])
-        now, then = (float(each.chance[items].sum()) for each in (outlook, outlook.supposing(fitted)))
+        then = float(outlook.supposing(fitted).chance[items].sum())
     else:
         posterior = _beta(prior[0] + sales, prior[1] + views - sales)
+        _catalogue(outlook.state.shelf)  # The refit is asked for next, and is much the slower of the two.
     return Supposed(
         chart=pictures.belief(prior, views, sales, posterior),
         prior=prior,
@@ -94,21 +98,26 @@ def _refit(outlook: Outlook, items: Ints, belief: Belief) -> Posterior:
 
 @lru_cache(maxsize=1)
 def _inputs(outlook: Outlook) -> tuple[Evidence, Products]:
-    """All but the priors. Labels come from memory, since reading them as a refresh does takes longer than the fit."""
-    shelf = outlook.state.shelf
-    stored = Item.objects.filter(id__lt=outlook.size).order_by("id")
-    rows = stored.values_list("price", "cost", "history__views", "history__sales").iterator(CHUNK)
-    price, cost, views, sales = np.fromiter(chain.from_iterable(rows), float).reshape(-1, 4).T.copy()
-    return read_evidence(Learning.read()), Products.plain(
-        outlook.size,
-        category=shelf.category,
-        brand=shelf.brand,
-        available=shelf.on_sale,
-        price=price,
-        cost=cost,
-        page_views=np.nan_to_num(views),
-        page_sales=np.nan_to_num(sales),
+    """All but the priors. Reading the products as a refresh does would take longer than the fit."""
+    shelf, history = outlook.state.shelf, np.zeros((2, outlook.size))
+    items, *counts = _columns(History.objects.filter(item__lt=outlook.size), "item", "views", "sales")
+    history[:, items.astype(int)] = counts
+    return read_evidence(Learning.read()), replace(_catalogue(shelf), page_views=history[0], page_sales=history[1])
+
+
+@lru_cache(maxsize=1)
+def _catalogue(shelf: Shelf) -> Products:
+    """What only a change to a product alters, and so outlasts a refresh."""
+    size = len(shelf.on_sale)
+    price, cost = _columns(Item.objects.filter(id__lt=size).order_by("id"), "price", "cost")
+    return Products.plain(
+        size, category=shelf.category, brand=shelf.brand, available=shelf.on_sale, price=price, cost=cost
     )
+
+
+def _columns(rows: QuerySet[Any], *names: str) -> Floats:
+    cells = chain.from_iterable(rows.values_list(*names).iterator(CHUNK))
+    return np.fromiter(cells, float).reshape(-1, len(names)).T.copy()
 
 
 def _clicks_say(estimate: float, without_clicks: float) -> str:

@@ -134,7 +134,7 @@ def test_the_chance_shown_while_typing_is_the_one_that_saving_gives(desk):
 def test_a_large_shop_gets_the_chart_before_the_chance(desk, products, monkeypatch):
     monkeypatch.setattr(suppose, "QUICK_REFIT", 100)
     address = f"{ADMIN}prior/suppose/?item={item('P0003').id}&prior_rate=50&prior_worth=5000"
-    assert "working it out" in text(desk.get(f"{address}&quick=1"))
+    assert "% now → working it out" in text(desk.get(f"{address}&quick=1"))
     assert "over 99% with this prior" in text(desk.get(address))
 
 
@@ -151,7 +151,11 @@ def test_the_strangest_priors_break_no_page(desk, products, rate, worth):
 
 def test_a_refit_starts_from_what_a_refresh_reads(desk):
     make_products(8)
-    make_products(2, start=8, cost=3, published=False)
-    History.objects.create(item_id=4, views=90, sales=7)
-    view = outlook.current()
-    np.testing.assert_equal(vars(suppose._inputs(view)[1]), vars(read_products()))
+    [product] = make_products(1, start=8, cost=3, published=False)
+    for price in (5, 6):
+        product.price = price
+        product.save()
+        for views in (90, 100):
+            History(item_id=4, views=views, sales=7).save()
+            refreshed()
+            np.testing.assert_equal(vars(suppose._inputs(outlook.current())[1]), vars(read_products()))
