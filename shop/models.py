@@ -12,7 +12,7 @@ from django.db import models
 from django.utils import timezone
 from django.utils.functional import cached_property
 
-from shop.money import money
+from ranker.money import money
 
 # A web address or a path on this site. Anything else, such as `javascript:`, is never put in a page.
 PICTURE_ADDRESS = re.compile(r"(?i)^(https?://|/)\S")

@@ -38,7 +38,7 @@ def place_order(request: HttpRequest, basket: Basket, quote: str, details: Mappi
     if quote != quote_of(lines):
         raise OrderError("Your basket or its prices have changed. Check the new total, then place your order.")
     order = Order.objects.create(
-        basket_key=basket.key, owner=basket.owner, currency=settings.SHOP_CURRENCY, total=total_of(lines), **details
+        basket_key=basket.key, owner=basket.owner, currency=settings.ENDCAP_CURRENCY, total=total_of(lines), **details
     )
     for line in lines:
         _sell(request, order, line)

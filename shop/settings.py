@@ -8,7 +8,7 @@ PACKAGE = Path(__file__).resolve().parent
 ENDCAP_HOME = env.folder(Path(env.text("ENDCAP_HOME", "var")).expanduser().resolve())
 
 SHOP_NAME = env.text("ENDCAP_SHOP_NAME", "Endcap")
-SHOP_CURRENCY = env.currency("ENDCAP_CURRENCY", "USD")
+ENDCAP_CURRENCY = env.currency("ENDCAP_CURRENCY", "USD")
 TIME_ZONE = env.time_zone("ENDCAP_TIME_ZONE", "UTC")
 USE_I18N = False
 

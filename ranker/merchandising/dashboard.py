@@ -11,6 +11,7 @@ from ranker.charts import Html
 from ranker.merchandising import pictures, products, words
 from ranker.merchandising.outlook import Outlook
 from ranker.models import DailyCount, DailyTotal, LeftOut
+from ranker.money import whole_money
 from ranker.stats.surprise import trend
 from ranker.stats.textbook import summarise
 from ranker.stats.types import Floats, Ints
@@ -24,7 +25,7 @@ MAY_BE_LUCK = 0.1
 
 class Total(NamedTuple):
     title: str
-    total: float
+    total: str
     change: float | None  # against the period before, where that was fully tracked
     chart: Html
 
@@ -42,7 +43,8 @@ def totals(today: date, days: int) -> list[Total]:
         # Today is not over, so both periods are compared without their last day.
         before, now = daily.counts[column].reshape(2, days)
         change = now[:-1].sum() / before[:-1].sum() - 1 if tracked and before[:-1].sum() > 0 else None
-        found.append(Total(title, now.sum(), change, daily.chart(column, title, colour, days)))
+        total = whole_money(now.sum()) if column == "revenue" else f"{now.sum():,.0f}"
+        found.append(Total(title, total, change, daily.chart(column, title, colour, days)))
     return found
 
 

@@ -9,6 +9,7 @@ from ranker.merchandising import priors, words
 from ranker.merchandising.outlook import Outlook
 from ranker.merchandising.products import Product
 from ranker.models import RankingSettings, Rule
+from ranker.money import money, symbol
 from ranker.serving.plan import planned
 
 Objective = RankingSettings.Objective
@@ -79,8 +80,8 @@ def _earns(product: Product, settings: RankingSettings) -> str:
     value, usual = outlook.value[product.item.id], float(np.median(outlook.value[outlook.pages]))
     guessed = settings.objective == Objective.MARGIN and product.item.cost is None
     return (
-        f"The ranking aims for {settings.objective}, and one sale of it brings {value:,.2f}, "
-        f"{_compared(value, usual)} the first page's typical {usual:,.2f}."
+        f"The ranking aims for {settings.objective}, and one sale of it brings {money(value)}, "
+        f"{_compared(value, usual)} the first page's typical {money(usual)}."
         + " It has no cost, so the shop's usual margin stands in."
         * guessed
     )
@@ -116,10 +117,11 @@ def pin_effect(outlook: Outlook, pin: Rule, settings: RankingSettings) -> PinEff
     if effect is None:
         return None
 
-    def worded(change: float) -> str:
-        return f"{'−' if change < 0 else '+'}{words.amount(abs(1000 * change))}"
+    sign, unit = ("", "sales") if settings.objective == Objective.SALES else (symbol(), f"in {settings.objective}")
 
-    unit = "sales" if settings.objective == Objective.SALES else f"in {settings.objective}"
+    def worded(change: float) -> str:
+        return f"{'−' if change < 0 else '+'}{sign}{words.amount(abs(1000 * change))}"
+
     detail = (
         f"{worded(effect.mean)} {unit} per 1,000 shoppers who see the whole page, "
         f"and probably between {worded(effect.low)} and {worded(effect.high)}."

@@ -83,7 +83,7 @@ class Product:
     @property
     def learned_prior(self) -> str:
         alpha, beta = self.outlook.figures.prior_alpha[self.item.id], self.outlook.figures.prior_beta[self.item.id]
-        return words.belief(alpha / (alpha + beta), alpha + beta)
+        return words.belief(alpha / (alpha + beta), alpha + beta, digits=2)
 
     @property
     def prior_source(self) -> str:

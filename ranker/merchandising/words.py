@@ -24,8 +24,8 @@ def counted(count: float, noun: str, digits: int = 2) -> str:
     return f"{text} {noun}{'' if text == '1' else 's'}"
 
 
-def belief(rate: float, worth: float) -> str:
-    return f"about {counted(1000 * rate, 'sale', 3)} per 1,000 views, worth {counted(worth, 'view')}"
+def belief(rate: float, worth: float, digits: int = 3) -> str:
+    return f"about {counted(1000 * rate, 'sale', digits)} per 1,000 views, worth {counted(worth, 'view')}"
 
 
 def chance(share: float) -> str:

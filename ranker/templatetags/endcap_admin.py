@@ -13,10 +13,13 @@ from ranker.conf import conf
 from ranker.merchandising import health, words
 from ranker.merchandising.host_pages import host_page
 from ranker.models import Change, Head, Item, RankingSettings
+from ranker.money import money, whole_money
 
 register = template.Library()
 for each in (words.amount, words.per_thousand, words.counted, words.chance, words.when, words.belief, words.schedule):
     register.filter(each)
+register.filter(money)
+register.filter(whole_money)
 
 # The model behind each tab, its name, and the permission that it needs.
 TABS = (
@@ -74,6 +77,11 @@ def shop_calendar() -> dict[str, Any]:
         "7 days": (today, today + timedelta(6)),
     }
     return {"zone": settings.TIME_ZONE, "spans": spans}
+
+
+@register.simple_tag
+def shop_currency() -> str:
+    return conf().currency or "the shop's currency"
 
 
 @register.filter

@@ -11,8 +11,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import URLPattern, path
 
+from ranker.money import money
 from shop.models import Order, OrderLine
-from shop.money import money
 from shop.orders import OrderError, cancel_order, deliver_order, refund_order
 
 

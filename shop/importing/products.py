@@ -10,11 +10,11 @@ from django.db import IntegrityError, transaction
 from ranker import api
 from ranker.files.priors import PRIOR_COLUMNS, ProductPriors
 from ranker.files.report import CHANGED, NEW, UNCHANGED, Job, Report
+from ranker.money import SYMBOLS
 from ranker.tables import Layout, Row, Table, TableError, quoted, read_table
 from shop.importing import google, plain, saving, shopify, woocommerce
 from shop.importing.comparing import Difference
 from shop.importing.drafts import Drafts
-from shop.money import SYMBOLS
 
 MAX_ROWS = 1_000_000
 # The plain table comes last, because every other format would pass for one.
@@ -95,7 +95,7 @@ def _check_new_products(table: Table, drafts: Drafts) -> None:
 
 
 def _check_currency(table: Table, report: Report) -> None:
-    own = settings.SHOP_CURRENCY
+    own = settings.ENDCAP_CURRENCY
     codes = {own if sign in SYMBOLS.get(own, "") else CURRENCY_CODES.get(sign, sign) for sign in table.currencies}
     if len(codes) > 1:
         raise TableError(f"The prices are in several currencies ({', '.join(sorted(codes))}). The shop sells in {own}.")

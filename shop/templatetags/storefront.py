@@ -4,8 +4,8 @@ from django.http import HttpRequest
 from django.urls import reverse
 from django.utils.safestring import SafeString, mark_safe
 
+from ranker.money import money
 from shop.basket import units_in_basket
-from shop.money import money
 from shop.navigation import navigation
 
 register = template.Library()

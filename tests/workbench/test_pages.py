@@ -1,3 +1,4 @@
+import re
 import time
 from datetime import timedelta
 
@@ -12,7 +13,7 @@ from django.test.utils import CaptureQueriesContext
 from ranker.clock import date_of
 from ranker.merchandising import outlook, products, rules
 from ranker.merchandising.priors import Subject, set_priors
-from ranker.models import Change, DailyCount, DailyTotal, Head, LeftOut, PageView, Prior, Rule
+from ranker.models import Change, DailyCount, DailyTotal, Head, LeftOut, PageView, Prior, Rule, Total
 from ranker.serving import preview
 from shop.demo import filling
 from shop.models import Product
@@ -242,7 +243,7 @@ def test_the_dashboard_finds_sellers_newcomers_risers_and_fallers(desk):
     assert found.pop("proven")[0] == 5
     assert found == {"promising": [20], "risers": [0], "fallers": [1]}
     assert "10 sales in 5,000 views, then 60 in 5,000" in text(response)
-    for words in ("Visits 1,050 ▲ 50%", "Items sold 14", "Revenue 175", "Crawlers and robots 1,234", "2 → 12"):
+    for words in ("Visits 1,050 ▲ 50%", "Items sold 14", "Revenue $175", "Crawlers and robots 1,234", "2 → 12"):
         assert words in text(response)
 
 
@@ -312,3 +313,29 @@ def test_an_error_page_leads_back_to_where_its_reader_was(desk):
         page = desk.get(address)
         assert page.status_code == status and 'href="/admin/">Back to admin' in page.text
     assert "Back to the shop" in desk.get("/nowhere/").text
+
+
+@pytest.mark.parametrize(("currency", "sign"), [("EUR", "€"), ("CHF", "CHF "), ("", "")])
+def test_money_is_shown_in_the_shops_currency_if_it_names_one(desk, settings, currency, sign):
+    settings.ENDCAP_CURRENCY = currency
+    use_textbook(objective="revenue")
+    make_products(60, price=1_250)
+    count("P0000", 1_000, 100)
+    Total.objects.update(revenue=125_000)
+    refreshed()
+    for address, words in {
+        "item/": f" {sign}125,000 ",
+        "item/0/change/": f"brings {sign}1,250.00",
+        "preview/": f" {sign}1,250.00 ",
+        "dashboard/": f"Revenue {sign}0 ",
+    }.items():
+        assert words in text(desk.get(ADMIN + address))
+    pin = text(desk.get(f"{ADMIN}rule/suppose/?kind=pin&slot=40&item=1"))
+    assert re.search(rf"[−+]{sign}[\d.,]+ in revenue", pin)
+
+
+def test_an_unseen_products_estimate_is_all_prior(desk):
+    filling.fill(60)
+    make_products(1)
+    refreshed()
+    assert outlook.current().prior_weight[60] == 1
