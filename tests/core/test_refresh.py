@@ -29,8 +29,13 @@ pytestmark = pytest.mark.django_db
 
 
 def start(*jobs):
+    def alone(job):
+        # Once a browser test has started its event loop, `close_all` misses the connection that a fork would use.
+        connection.connection = None
+        job()
+
     connections.close_all()
-    processes = [multiprocessing.get_context("fork").Process(target=job) for job in jobs]
+    processes = [multiprocessing.get_context("fork").Process(target=alone, args=[job]) for job in jobs]
     for process in processes:
         process.start()
     return processes
