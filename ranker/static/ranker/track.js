@@ -200,8 +200,8 @@
   }
 
   // A page of `/rank` for this visitor. `query` may have category, size, cursor, and lists for sku and product.
-  const rank = (query = {}) => call(new URL("rank", api), query);
-  const variant = (key) => call(new URL("variant", api), { key });
+  const rank = async (query = {}) => call(new URL("rank", api), query);
+  const variant = async (key) => call(new URL("variant", api), { key });
 
   function call(address, query = {}) {
     for (const [name, values] of Object.entries(query)) {
