@@ -43,11 +43,11 @@ def fit(
     typed = np.flatnonzero(np.isfinite(products.prior_rate))
     prior = learned.copy()
     prior[:, typed] = given.alpha[typed], given.beta[typed]
-    counted = prior + _from_clicks(stages, learned) + [sales, views - sales]
-    rate[typed] = _mean(counted)[typed]
-    variance[typed] = (1 - rate[typed]) / counted[0, typed]
-    honest = _beta(rate, (1 - rate) / counted[0])
-    honest[:, typed] = counted[:, typed]
+    click_sales, click_lift = _from_clicks(stages, learned, prior[0])
+    honest = _beta(rate, (1 - rate) / (learned[0] + click_sales + sales))
+    honest[:, typed] = (prior[0] + sales)[typed], (prior[1] / click_lift + views - sales)[typed]
+    rate[typed] = _mean(honest)[typed]
+    variance[typed] = (1 - rate[typed]) / honest[0, typed]
 
     draw = _beta(
         *exploration.draws(
@@ -75,13 +75,16 @@ def fit(
     )
 
 
-def _from_clicks(stages: Stages, learned: Floats) -> Floats:
-    """What clicks added to the learned prior, as successes and misses: seldom more than a sale or two.
+def _from_clicks(stages: Stages, learned: Floats, prior_alpha: Floats) -> tuple[Floats, Floats]:
+    """How many sales clicks are worth to the learned prior (seldom more than two), and what they multiply a prior by.
 
-    The clicks that ended in a sale are left out, since those count as sales.
+    Clicks only compare a product with what was expected of it, so ordinary ones leave a typed prior where it is, and a
+    prior that is surer than the learned one moves less. Those that ended in a sale are left out: they count as sales.
     """
     not_bought = -np.expm1(np.minimum(stages.buy.mean + stages.buy.variance / 2, 0))
-    return not_bought * np.maximum(_from_log(*stages.after_clicks()) - learned, 0)
+    clicked = _from_log(*stages.after_clicks())
+    say = not_bought * np.minimum(learned[0] / prior_alpha, 1)
+    return not_bought * np.maximum(clicked[0] - learned[0], 0), (_mean(clicked) / _mean(learned)) ** say
 
 
 def _from_log(mean: Floats, variance: Floats) -> Floats:

@@ -71,12 +71,26 @@ def test_an_unseen_product_keeps_its_typed_prior_in_a_busy_shop_for_ever(days):
     assert posterior.learned_rate[0] < 0.003
 
 
-@pytest.mark.parametrize(("rate", "worth", "sold"), [(0.002, 2_000, 12), (0.01, 2_000, 4), (0.004, 10_000, 20)])
+@pytest.mark.parametrize(
+    ("rate", "worth", "sold"),
+    [(0.002, 2_000, 12), (0.01, 2_000, 4), (0.004, 10_000, 20), (0.005, 200, 0), (0.05, 50, 0)],
+)
 def test_a_prior_worth_n_views_weighs_as_much_as_n_views(rate, worth, sold):
     views, clicks, sales = shop()
     views[0], clicks[0], sales[0] = worth, 0.04 * worth, sold
     estimate = mean(fit(counted(views, clicks, sales), 300, **typed(300, rate, worth)))[0]
     assert (estimate - rate) / (sold / worth - rate) == pytest.approx(0.5, abs=0.12)
+
+
+def test_clicks_move_a_typed_prior_in_proportion_and_a_firm_one_less():
+    def moved(clicked, worth=None):
+        views, clicks, sales = shop()
+        views[0], clicks[0], sales[0] = 50, clicked, 0
+        posterior = fit(counted(views, clicks, sales), 300, **(typed(300, 0.02, worth) if worth else {}))
+        return mean(posterior)[0] / (0.02 * worth / (worth + 50) if worth else posterior.learned_rate[0])
+
+    assert moved(0) - 0.05 < moved(0, 200) < moved(0, 20_000) < 1
+    assert 1 < moved(8, 20_000) < 1.05 < moved(8, 200) < moved(8) + 0.3
 
 
 @pytest.mark.parametrize("size", [1, 300])
