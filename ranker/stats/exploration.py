@@ -9,14 +9,16 @@ Variances are those of log rates. The last entry of each array is a product that
 import numpy as np
 from scipy.special import ndtri
 
-from ranker.stats.pooling import MAX_VARIANCE, Pooled
-from ranker.stats.types import FIRST_PAGE, Bools, Floats
+from ranker.stats.pooling import MAX_VARIANCE
+from ranker.stats.stages import Stages
+from ranker.stats.types import FIRST_PAGE, Bools, Floats, Ints
 
 # Chosen on simulated shops, where results are flat for a good way around each. Doubt about clicks is cheap to settle,
 # so it earns more bonus and keeps more of its width than doubt about buying.
 HORIZON_DAYS = 5.0
-BONUS = 0.4
-CLICK_WEIGHT = 4.0
+BONUS = 0.42
+CLICK_WEIGHT = 3.0
+SHARED_WEIGHT = 1.5
 CLICK_VARIANCE_KEPT = 0.25
 BUY_VARIANCE_KEPT = 0.03
 TRIAL_PLACES = 40
@@ -24,29 +26,35 @@ TRIAL_CHANCE = 0.08
 
 
 def draws(
-    rate: Floats, variance: Floats, click: Pooled, click_share: Floats, value: Floats, available: Bools, daily: float
+    rate: Floats, variance: Floats, stages: Stages, typed: Ints, value: Floats, available: Bools, daily: float
 ) -> tuple[Floats, Floats]:
     """The mean and variance to draw with. `daily` is the views that one first-page slot gets in a day."""
+    click, buy = stages.click, stages.buy
     variance = np.minimum(variance, MAX_VARIANCE)
-    views = daily * HORIZON_DAYS
-    by_clicks = _learnable(variance * click_share, views * np.exp(click.mean + click.variance / 2))
-    by_sales = _learnable(variance * (1 - click_share), views * rate)
-    hope = rate * np.exp(BONUS * np.sqrt(CLICK_WEIGHT * by_clicks + by_sales))
+    of_buying = variance * buy.variance / stages.posterior()[1]
+    of_clicks = variance - of_buying
 
-    narrowed = variance * (CLICK_VARIANCE_KEPT * click_share + BUY_VARIANCE_KEPT * (1 - click_share))
+    views = daily * HORIZON_DAYS
+    clicks_teach = np.log1p(of_clicks * views * np.exp(click.mean + click.variance / 2))
+    sales_teach = np.log1p(of_buying * views * rate)
+    for_itself = CLICK_WEIGHT * of_clicks * clicks_teach + of_buying * sales_teach
+    # Trying one product also tries its category and brand, which a few unlucky clicks could otherwise write off.
+    for_others = click.shared * clicks_teach + buy.shared * sales_teach
+    for_others[typed] = 0
+    hope = rate * np.exp(BONUS * np.sqrt(for_itself + SHARED_WEIGHT * for_others))
+
+    narrowed = CLICK_VARIANCE_KEPT * of_clicks + BUY_VARIANCE_KEPT * of_buying
     score = hope * value
     if available.sum() > FIRST_PAGE:
         bar = np.partition(score[available], -FIRST_PAGE)[-FIRST_PAGE]
+        # A product far above the bar is tried anyway, so its full bonus would only disorder the best slots.
+        hope = rate + (hope - rate) * np.minimum(bar / score, 1)
+        score = hope * value
         untried = np.flatnonzero(available & (click.variance > click.prior_variance / 2))
         # The most promising go first. As they are tried, others take their places.
         trial = np.append(untried[np.argsort(-score[untried], kind="stable")[:TRIAL_PLACES]], -1)
         narrowed[trial] = np.clip(_variance_to_reach(bar / score[trial]), narrowed[trial], variance[trial])
     return hope, narrowed
-
-
-def _learnable(variance: Floats, events: Floats) -> Floats:
-    """Doubt, weighted by how much of it so many expected events would remove."""
-    return variance * np.log1p(events * variance)
 
 
 def _variance_to_reach(multiple: Floats) -> Floats:

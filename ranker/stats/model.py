@@ -34,7 +34,6 @@ def fit(
     products = Products(*(np.append(getattr(products, f.name), getattr(stranger, f.name)) for f in fields(Products)))
     stages = fit_stages(tally, products, default_prior)
     log_mean, variance = stages.posterior()
-    click_share = 1 - stages.buy.variance / variance
     rate, learned = _mean(_from_log(log_mean, variance)), _from_log(*stages.prior())
     sales, views = drift.fade(tally.sales, tally.views * tally.arrived, tally.age, 2 * tally.speed)  # both stages drift
     views = np.maximum(views, sales)
@@ -53,8 +52,8 @@ def fit(
         *exploration.draws(
             rate=rate,
             variance=variance,
-            click=stages.click,
-            click_share=click_share,
+            stages=stages,
+            typed=typed,
             value=np.append(value, np.median(value)),
             available=products.available,
             daily=tally.daily_views,

@@ -41,6 +41,7 @@ class Pooled:
     mean: Floats
     variance: Floats
     slopes: Floats  # the shop's level, then one for each feature
+    shared: Floats  # the variance that comes from its groups, each times the log of how many products share it
 
 
 class _Grouping:
@@ -49,6 +50,7 @@ class _Grouping:
     def __init__(self, codes: Ints, guess: float) -> None:
         self.index = np.where(codes == -1, 0, np.unique(codes, return_inverse=True)[1] + 1)
         self.size = int(self.index.max(initial=0)) + 1
+        self.members = np.maximum(self.sums(np.ones(len(codes))), 1)
         self.guess = self.variance = guess
         self.effects = np.zeros(self.size)
         self.doubt = np.full(self.size, guess)
@@ -97,7 +99,8 @@ def pool(
         own = _variance(own * surprise, own * weight * np.maximum(1 - weight * doubt, 0), own_guess, PRIOR_PRODUCTS)
         for group in groups:
             group.variance = _variance(group.effects, 1 - group.doubt / group.variance, group.guess, PRIOR_GROUPS)
-    return Pooled(prior_mean, alone + doubt, mean, spread, slopes)
+    shared = shrink**2 * sum((group.doubt * np.log(group.members))[group.index] for group in groups)
+    return Pooled(prior_mean, alone + doubt, mean, spread, slopes, shared)
 
 
 def _fit_effects(

@@ -46,6 +46,10 @@ def mean(posterior):
     return posterior.alpha / (posterior.alpha + posterior.beta)
 
 
+def drawn_mean(posterior):
+    return posterior.draw_alpha / (posterior.draw_alpha + posterior.draw_beta)
+
+
 def typed(size, rate, worth):
     """A prior for product 0."""
     first = np.arange(size) == 0
@@ -218,9 +222,25 @@ def test_newcomers_get_a_real_trial_and_a_minority_of_the_first_page():
 def test_a_busier_shop_explores_more():
     def hope(views):
         posterior = fit(counted(*shop(100, views)), 101)
-        return posterior.draw_alpha[-1] / (posterior.draw_alpha[-1] + posterior.draw_beta[-1]) / mean(posterior)[-1]
+        return drawn_mean(posterior)[-1] / mean(posterior)[-1]
 
     assert hope(10_000) > 1.2 * hope(100) > 1.2
+
+
+def test_an_untried_category_is_explored_harder_the_more_products_it_has():
+    category = np.concatenate([np.arange(300) % 10, np.full(100, 10), [11]])
+    posterior = fit(counted(*shop()), 401, category=category)
+    hope = drawn_mean(posterior)
+    assert mean(posterior)[300] == pytest.approx(mean(posterior)[400])
+    assert hope[300] > 1.03 * hope[400]
+
+
+def test_doubt_earns_a_trial_but_not_the_top_slot():
+    views, clicks, sales = shop(views=5_000)
+    views[0] = clicks[0] = sales[0] = 0
+    posterior = fit(counted(views, clicks, sales), 300, **typed(300, 0.003, 100))
+    hope = drawn_mean(posterior)
+    assert np.sort(hope)[-48] < hope[0] < hope.max()
 
 
 def test_imported_history_starts_a_shop_warm_without_setting_its_level():
