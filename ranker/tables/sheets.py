@@ -28,11 +28,12 @@ MAX_XLSX_CELLS = 10_000_000
 MAX_XLSX_MEMORY = 600 * MB
 MAX_XLSX_SECONDS = 60
 SEPARATORS = ",;\t|"
-# What spreadsheets save. Given every code page, a detector takes a short Western file for a Polish or Hebrew one.
-ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252"]
+ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "cp1252"]
+# Refused, because a short Western file can pass for one of these, and either guess might garble its names.
+DOUBTFUL = ["cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp932", "cp949", "gb18030", "big5"]
 
 SAVE_AS = 'Save it as an Excel workbook (.xlsx) or as "CSV UTF-8".'
-NOT_TEXT = f"This is not text in a known encoding. {SAVE_AS}"
+NOT_TEXT = f"This is not text in a known encoding, so its letters cannot be read for certain. {SAVE_AS}"
 DAMAGED = f"The workbook is damaged or incomplete. {SAVE_AS}"
 TOO_LARGE = (
     f"The workbook is too large: the limits are {MAX_XLSX_UNPACKED // MB} MB unpacked, {MAX_XLSX_TEXT // MB} MB of "
@@ -76,8 +77,8 @@ def sheets_of(data: bytes) -> list[Sheet]:
             raise TableError(f"This is {kind}, which cannot be imported. {SAVE_AS}")
     import chardet  # Late, so that web processes start without it.
 
-    encoding = chardet.detect(data, include_encodings=ENCODINGS, max_bytes=MAX_BYTES)["encoding"]
-    if encoding is None:
+    found = chardet.detect(data, include_encodings=ENCODINGS + DOUBTFUL, max_bytes=MAX_BYTES, compat_names=False)
+    if (encoding := found["encoding"]) not in ENCODINGS:
         raise TableError(NOT_TEXT)
     return [Sheet(partial(_text_rows, data, encoding, separator), separator=separator) for separator in SEPARATORS]
 

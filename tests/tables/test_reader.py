@@ -27,7 +27,6 @@ def column(kind, *cells, separator=";"):
     [
         CLEAN,
         CLEAN.encode("utf-8-sig"),
-        CLEAN.encode("cp1252"),
         CLEAN.replace(",", "\t").encode("utf-16"),
         CLEAN.replace("\n", "\r\n"),
         CLEAN.replace("\n", "\r"),
@@ -43,6 +42,20 @@ def column(kind, *cells, separator=";"):
 )
 def test_a_file_as_people_save_it_reads_as_the_clean_one(content):
     assert products(content) == WANTED
+
+
+@pytest.mark.parametrize("names", [["Müller Kaffeetasse", "Stühle weiß"], ["Men\u2019s tee", "Crêpière à poignée"]])
+def test_a_western_file_from_excel_keeps_its_accents(names):
+    text = "sku;name;price\n" + "".join(f"A;{name};1\n" for name in names)
+    assert [name for _, name, _ in products(text.encode("cp1252"))] == names
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding"), [("Чайник белый", "cp1251"), ("Łóżko dziecięce", "cp1250"), ("白色陶瓷马克杯", "gb18030")]
+)
+def test_another_code_page_is_refused_and_not_garbled(name, encoding):
+    with pytest.raises(TableError, match="CSV UTF-8"):
+        products(f"sku,name,price\nA,{name},5\n".encode(encoding))
 
 
 @pytest.mark.parametrize(
