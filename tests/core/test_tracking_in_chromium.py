@@ -121,3 +121,15 @@ def test_a_card_far_taller_than_the_screen_is_seen_once_it_fills_half_of_it(live
         tab.wait_for_timeout(200)
     tab.evaluate(leave)
     eventually(tab, PageView.objects.exists)
+
+
+def test_dismissing_a_cookie_notice_does_not_make_the_visit_look_accidental(live_server, tab):
+    make_products(20)
+    tab.add_init_script("""addEventListener("DOMContentLoaded", () =>
+        document.body.insertAdjacentHTML("afterbegin", "<button id=accept onclick='this.remove()'>Accept</button>"))""")
+    tab.goto(live_server.url)
+    tab.click("#accept")
+    tab.wait_for_timeout(3_000)
+    tab.click("[data-product] a")
+    eventually(tab, lambda: counted("clicks"))
+    assert PageView.objects.get().seconds >= 3

@@ -67,6 +67,11 @@
     stirredAt = performance.now();
   }
 
+  function stopClocks() {
+    const now = activeTime();
+    reports.forEach((report) => (report.stopped ??= now));
+  }
+
   function startTimer(element) {
     clearTimeout(onScreen.get(element));
     const seen = () => {
@@ -194,6 +199,7 @@
 
   function goal(name) {
     if (!consented || (api && !known())) return;
+    stopClocks();
     // With its clock stopped it is sent again only if it fails.
     reports.add({ event: { goal: name }, started: 0, stopped: 0, news: true, sentMs: null });
     send(false);
@@ -289,8 +295,8 @@
 
   function acted(event) {
     if (!isAction(event)) return;
-    const now = activeTime();
-    reports.forEach((report) => (report.stopped ??= now));
+    // Dismissing a cookie notice or opening a menu must not make a long visit look like an accident.
+    if (event.composedPath().some((element) => watched.has(element))) stopClocks();
     // A card's own listener runs next and sends at once. This is for a click anywhere else.
     setTimeout(() => send(true));
   }
