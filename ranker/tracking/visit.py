@@ -34,7 +34,7 @@ class Visit:
         self.personal = True
         # `cache_page` stores a response before any middleware can mark it private.
         self.request._cache_update_cache = False  # type: ignore[attr-defined]
-        if self.id is None and self.consent:
+        if self.id is None and self.consent and not _cookies_withheld(self.request):
             self.id = self.cookies[COOKIE] = secrets.token_hex(16)
         return self.id
 
@@ -52,6 +52,11 @@ def visit_of(request: HttpRequest) -> Visit:
         consent = has_consent(inner)
         visit = inner.endcap_visit = Visit(inner, consent, valid_id(inner.COOKIES.get(COOKIE)) if consent else None)
     return visit
+
+
+def _cookies_withheld(request: HttpRequest) -> bool:
+    """A POST from another site, such as a payment page, comes without our cookie. A new id would overwrite it."""
+    return request.method == "POST" and request.META.get("HTTP_SEC_FETCH_SITE") == "cross-site"
 
 
 def has_consent(request: HttpRequest) -> bool:

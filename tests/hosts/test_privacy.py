@@ -125,3 +125,14 @@ def test_retention_ends_as_the_page_says(shoppers):
         name: fates[name][-1] != "Deleted" for name in PERSONAL
     }
     assert figures_of("P0000")["sales"] == 2
+
+
+@pytest.mark.parametrize(
+    ("method", "site", "given"),
+    [("post", "cross-site", False), ("post", "same-origin", True), ("get", "cross-site", True)],
+)
+def test_coming_back_from_a_payment_page_by_post_does_not_replace_the_id(db, rf, method, site, given):
+    make_products(3)
+    request = getattr(rf, method)("/", headers={"Sec-Fetch-Site": site})
+    assert len(api.rank(request).keys) == 3
+    assert bool(api.visitor_id(request)) == given
