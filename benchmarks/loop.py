@@ -4,7 +4,7 @@ from benchmarks import visits
 from benchmarks.bench_shop import Bench, bench_shop
 from benchmarks.figures import heading, row
 from benchmarks.load import Visit, drive, get
-from benchmarks.pages import best_rate, measure, rates
+from benchmarks.pages import measure, rates
 from tests.services import Missing
 
 PAGE_VIEWS = 100_000
@@ -25,8 +25,8 @@ def accept(bench: Bench, count: int) -> float:
 
 
 def pairs(bench: Bench, name: str) -> None:
-    ours, textbook = rates((bench, visits.page_and_beacon), (bench, visits.textbook_page_and_beacon))
-    row(name, ours, best_rate(bench, visits.textbook_page_and_beacon, textbook), least=4)
+    ours, textbook = rates((bench, visits.page_and_beacon), textbook=(bench, visits.textbook_page_and_beacon))
+    row(name, ours, textbook, least=4)
 
 
 def measure_loop(bench: Bench) -> None:
@@ -40,8 +40,8 @@ def measure_loop(bench: Bench) -> None:
     row("Bytes stored for a page view", bench.job("stored_bytes"))
     page = measure(bench, visits.page("/"), 1)
     row("Bytes of a homepage, uncompressed", page.received / len(page.latencies))
-    ours, textbook = rates((bench, visits.page("/")), (bench, visits.page("/textbook")))
-    row("Homepages a second", ours, best_rate(bench, visits.page("/textbook"), textbook), least=10)
+    ours, textbook = rates((bench, visits.page("/")), textbook=(bench, visits.page("/textbook")))
+    row("Homepages a second", ours, textbook, least=10)
     pairs(bench, "Page plus beacon, pairs a second")
     bench.job("switch_everything_on")
     pairs(bench, "  with rules and two experiments")

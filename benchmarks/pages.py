@@ -23,17 +23,17 @@ def measure(bench: Bench, visit: Callable[[], Visit], seconds: float, at_once: i
     return result
 
 
-def rates(*loads: Load, at_once: int = 0) -> list[float]:
-    """Each one's median over several rounds. They take turns, so a slow spell of the machine hits all alike."""
-    for load in loads:
-        drive(load[0].port, load[1], 60, most=16, at_once=at_once)
-    rounds = [[measure(*load, SECONDS, at_once).rate for load in loads] for _ in range(ROUNDS)]
-    return [statistics.median(each) for each in zip(*rounds, strict=True)]
+def rates(*loads: Load, textbook: Load | None = None) -> list[float]:
+    """Each one's median over several rounds. They take turns, so a slow spell of the machine hits all alike.
 
-
-def best_rate(bench: Bench, visit: Callable[[], Visit], beside: float) -> float:
-    """Threads contend in the textbook page, so it is also given one connection, and credited with the better rate."""
-    return max(beside, *rates((bench, visit), at_once=1))
+    `textbook` comes last. Threads contend in it, so it also gets one connection, and is credited with the better rate.
+    """
+    turns = [(*load, 0) for load in loads] + ([(*textbook, 0), (*textbook, 1)] if textbook else [])
+    for bench, visit, at_once in turns:
+        drive(bench.port, visit, 60, most=16, at_once=at_once)
+    rounds = [[measure(bench, visit, SECONDS, at_once).rate for bench, visit, at_once in turns] for _ in range(ROUNDS)]
+    medians = [statistics.median(each) for each in zip(*rounds, strict=True)]
+    return [*medians[:-2], max(medians[-2:])] if textbook else medians
 
 
 def deep_page(bench: Bench, number: int) -> Callable[[], Visit]:
@@ -49,10 +49,8 @@ def deep_page(bench: Bench, number: int) -> Callable[[], Visit]:
 
 def homepages(small: Bench, large: Bench) -> None:
     home, api = visits.page("/"), visits.page(f"/api/rank?visitor={'a' * 32}")
-    ours, textbook, empty, headless, at_size = rates(
-        (small, home), (small, visits.page("/textbook")), (small, visits.page("/empty")), (small, api), (large, home)
-    )
-    textbook = best_rate(small, visits.page("/textbook"), textbook)
+    loads = (small, home), (small, visits.page("/empty")), (small, api), (large, home)
+    ours, empty, headless, at_size, textbook = rates(*loads, textbook=(small, visits.page("/textbook")))
     row("Homepage, 1,000 products, against the textbook page", ours, textbook, least=10)
     row("  against an empty view", ours, empty)
     row("/api/rank, against the homepage", headless, ours, least=1)
