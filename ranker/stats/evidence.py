@@ -35,8 +35,12 @@ class Evidence:
 
     def weigh(self, views: Views) -> Floats:
         """Each page view's chance of being bona fide, from what was learned so far."""
-        recent = self._faded_stays(float(views.at.max(initial=float(self.latest))), SHARE_HALF_LIFE)
-        return visits.chance_bona_fide(self.groups, recent, views.seconds, _has_click(views))
+        now, groups, has_click = float(views.at.max(initial=float(self.latest))), self.groups, _has_click(views)
+        # A shop may open with a campaign, so its first views must speak for themselves.
+        if len(views.at) > self.fitted_stays.sum():
+            own = [mixture.histogram(views.seconds[has_click == row], whole=False) for row in range(2)]
+            groups = visits.fit_groups(self.fitted_stays + own)
+        return visits.chance_bona_fide(groups, self._faded_stays(now, SHARE_HALF_LIFE), views.seconds, has_click)
 
     def add_views(self, views: Views, weights: Floats, sign: int = 1) -> None:
         """Counts page views. With `sign=-1` and the weights they were given then, takes them back."""

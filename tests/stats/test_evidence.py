@@ -107,6 +107,13 @@ def test_accidental_visits_are_weighted_down_whether_a_click_shortens_or_lengthe
     assert weights[~stray & columns[3].any(axis=1)].mean() > 0.95 < weights[~stray].mean()
 
 
+def test_a_shop_that_opens_with_a_flood_of_accidental_visits_weights_down_the_very_first():
+    columns, stray = traffic(accidental=0.8)
+    weights = Evidence().weigh(views_of(columns))
+    assert weights[stray].mean() < 0.05 and weights[~stray].mean() > 0.95
+    assert (Evidence().weigh(views_of(traffic(accidental=0)[0])) == 1).all()
+
+
 @pytest.mark.parametrize("click_factor", [0.05, 3])
 def test_a_shop_with_no_accidental_visitors_loses_nothing(click_factor):
     columns, _ = traffic(accidental=0, click_factor=click_factor)
