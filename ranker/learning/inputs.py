@@ -22,7 +22,7 @@ def read_products() -> Products:
     categories, brands, price, cost, on_sale = list(zip(*rows, strict=True)) or [()] * 5
     category, brand = label_codes(categories), label_codes(brands)
     _, _, prior_rate, prior_worth = read_priors(category, brand)
-    page_views, page_sales = _by_item(History.objects.values_list("item_id", "views", "sales"), 2, len(category))
+    page_views, page_sales = read_history(len(category))
     return Products(
         category=category,
         brand=brand,
@@ -42,9 +42,14 @@ def read_priors(category: Ints, brand: Ints) -> Floats:
     for prior in sorted(Prior.objects.filter(item=None).order_by("id"), key=lambda prior: prior.target.level):
         table[prior.target.select(category, brand)] = prior.id, prior.target.level, prior.rate, prior.worth
     rows = Prior.objects.filter(item__lt=len(category)).values_list("item_id", "id", "rate", "worth")
-    own = np.fromiter(chain.from_iterable(rows), float).reshape(-1, 4)
+    own = as_table(rows, 4)
     table[own[:, 0].astype(int)] = np.insert(own[:, 1:], 1, PRODUCT, axis=1)
     return table.T
+
+
+def read_history(size: int) -> Floats:
+    """Two rows: each item's imported page views and sales."""
+    return _by_item(History.objects.values_list("item_id", "views", "sales"), 2, size)
 
 
 def read_totals(size: int) -> dict[str, Floats]:
@@ -68,9 +73,14 @@ def read_positions(size: int) -> Floats:
     return positions
 
 
+def as_table(rows: QuerySet[Any, Any], columns: int) -> Floats:
+    """Rows of numbers, with NaN for null."""
+    return np.fromiter(chain.from_iterable(rows), float).reshape(-1, columns)
+
+
 def _by_item(rows: QuerySet[Any, Any], columns: int, size: int) -> Floats:
     """A row for each column after the first, which is the item id. Items added since `size` was read are left out."""
-    table = np.array(list(rows.filter(item_id__lt=size)), np.float64).reshape(-1, columns + 1)
+    table = as_table(rows.filter(item_id__lt=size), columns + 1)
     values = np.zeros((columns, size))
     values[:, table[:, 0].astype(int)] = table[:, 1:].T
     return values

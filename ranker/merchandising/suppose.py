@@ -3,24 +3,21 @@
 import time
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from itertools import chain
-from typing import Any
 
 import numpy as np
-from django.db.models import QuerySet
 
 from ranker.catalogue.labels import Target
 from ranker.charts import Html
 from ranker.learning import fitting
 from ranker.learning.fold import read_evidence
+from ranker.learning.inputs import as_table, read_history
 from ranker.merchandising import pictures, products
 from ranker.merchandising.outlook import Outlook
-from ranker.merchandising.priors import CHUNK
-from ranker.models import History, Item, Learning, RankingSettings
+from ranker.models import Item, Learning, RankingSettings
 from ranker.serving.shelf import Shelf
 from ranker.stats import textbook
 from ranker.stats.evidence import Evidence
-from ranker.stats.types import Floats, Ints, Posterior, Products
+from ranker.stats.types import Ints, Posterior, Products
 
 Belief = tuple[float, float]  # rate and worth
 Beta = tuple[float, float]
@@ -99,25 +96,18 @@ def _refit(outlook: Outlook, items: Ints, belief: Belief) -> Posterior:
 @lru_cache(maxsize=1)
 def _inputs(outlook: Outlook) -> tuple[Evidence, Products]:
     """All but the priors. Reading the products as a refresh does would take longer than the fit."""
-    shelf, history = outlook.state.shelf, np.zeros((2, outlook.size))
-    items, *counts = _columns(History.objects.filter(item__lt=outlook.size), "item", "views", "sales")
-    history[:, items.astype(int)] = counts
-    return read_evidence(Learning.read()), replace(_catalogue(shelf), page_views=history[0], page_sales=history[1])
+    views, sales = read_history(outlook.size)
+    return read_evidence(Learning.read()), replace(_catalogue(outlook.state.shelf), page_views=views, page_sales=sales)
 
 
 @lru_cache(maxsize=1)
 def _catalogue(shelf: Shelf) -> Products:
     """What only a change to a product alters, and so outlasts a refresh."""
     size = len(shelf.on_sale)
-    price, cost = _columns(Item.objects.filter(id__lt=size).order_by("id"), "price", "cost")
+    price, cost = as_table(Item.objects.filter(id__lt=size).order_by("id").values_list("price", "cost"), 2).T
     return Products.plain(
         size, category=shelf.category, brand=shelf.brand, available=shelf.on_sale, price=price, cost=cost
     )
-
-
-def _columns(rows: QuerySet[Any], *names: str) -> Floats:
-    cells = chain.from_iterable(rows.values_list(*names).iterator(CHUNK))
-    return np.fromiter(cells, float).reshape(-1, len(names)).T.copy()
 
 
 def _clicks_say(estimate: float, without_clicks: float) -> str:
