@@ -14,14 +14,9 @@ from ranker.models import Experiment, Participant
 from ranker.serving.live import live
 from ranker.tracking.visit import Visit
 from tests.experiments.support import NAMED, add_visitors, banner_on, create, exposures, look, set_shares, shopper_with
-from tests.helpers import Shopper, catch_up, make_products, refreshed
+from tests.helpers import Shopper, catch_up, refreshed
 
-pytestmark = pytest.mark.django_db
-
-
-@pytest.fixture(autouse=True)
-def products(db):
-    make_products(60)
+pytestmark = pytest.mark.usefixtures("products")
 
 
 def test_a_visitor_keeps_their_variant_when_the_split_changes():

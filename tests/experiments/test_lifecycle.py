@@ -5,14 +5,9 @@ import pytest
 from ranker.experiments import lifecycle
 from ranker.models import Experiment, Participant, RankingSettings
 from tests.experiments.support import NAMED, banner_on, create, exposures, look, set_shares, shopper_with, totals
-from tests.helpers import Shopper, catch_up, make_products
+from tests.helpers import Shopper, catch_up
 
-pytestmark = pytest.mark.django_db
-
-
-@pytest.fixture(autouse=True)
-def products(db):
-    make_products(60)
+pytestmark = pytest.mark.usefixtures("products")
 
 
 def test_pausing_takes_the_banner_down_and_resuming_brings_back_the_same_one():

@@ -23,14 +23,9 @@ from tests.experiments.support import (
     look,
     totals,
 )
-from tests.helpers import Shopper, make_products, refreshed
+from tests.helpers import Shopper, refreshed
 
-pytestmark = pytest.mark.django_db
-
-
-@pytest.fixture(autouse=True)
-def products(db):
-    make_products(60)
+pytestmark = pytest.mark.usefixtures("products")
 
 
 def test_a_visitor_counts_once_and_only_after_seeing_it(shopper):

@@ -6,14 +6,9 @@ from django.template import RequestContext, Template
 from ranker.experiments import assignment, lifecycle, periods
 from ranker.models import RankingSettings, Rule
 from tests.experiments.support import NAMED, banner_on, create, exposures, look, shopper_with
-from tests.helpers import Shopper, catch_up, item, make_products, refreshed
+from tests.helpers import Shopper, catch_up, item, refreshed
 
-pytestmark = pytest.mark.django_db
-
-
-@pytest.fixture(autouse=True)
-def products(db):
-    make_products(60)
+pytestmark = pytest.mark.usefixtures("products")
 
 
 def test_a_template_branches_on_a_name_and_marks_where_it_is_seen(rf):
